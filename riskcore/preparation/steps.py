@@ -154,11 +154,8 @@ class Keep:
         else:
             answers = settled(condition, values)
             met = np.where(np.isnan(answers), condition.or_missing, answers == 1)
-            known = ~values.missing
-            table = replace(
-                table,
-                marks=(*table.marks, *unsettled(table, input.name, known & np.isnan(answers))),
-            )
+            vague = unsettled(table, input.name, np.isnan(answers) & ~values.missing)
+            table = replace(table, marks=(*table.marks, *vague))
         return replace(table, outside=table.outside | {self.condition: ~met})
 
 
@@ -282,16 +279,10 @@ def _inherited(table: Table, sources: Iterable[str], made: Input) -> list[Mark]:
 
 def unsettled(table: Table, name: str, rows: Bools) -> list[Mark]:
     """Marks the rows, if any, in which a column's value is too vague for a comparison."""
-    at = np.flatnonzero(rows)
-    texts = table.sources[name].texts.take(at) if name in table.sources else None
-    is_written = name in table.sources and not (
-        table.cells.converted or table.sources[name].computed
-    )
-    return (
-        [Mark("unsettled", table.inputs[name], at, texts if is_written else None)]
-        if len(at)
-        else []
-    )
+    at, column = np.flatnonzero(rows), table.sources.get(name)
+    is_written = column and not (table.cells.converted or column.computed)
+    texts = column.texts.take(at) if column and is_written else None
+    return [Mark("unsettled", table.inputs[name], at, texts)] if len(at) else []
 
 
 def times_of(table: Table, name: str) -> Times:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -92,20 +93,16 @@ class Window:
         self._unit = step.time_unit or "hours"
         self._numbers = Numbers(table, self._unit)
         self._elapsed = Memo(hours_of)
-        self._origin = np.zeros(len(keys)) if origin is None else origin
+        self._origin = origin = np.zeros(len(keys)) if origin is None else origin
+        self._no_origin = origin.missing if isinstance(origin, Times) else np.isnan(origin)
         self._dates = None
-        if isinstance(self._origin, Times):
+        if isinstance(origin, Times):
             self._dates = RecordDates(table, str(step.time), learnt, zone)
-        self._no_origin = (
-            self._origin.missing if isinstance(self._origin, Times) else np.isnan(self._origin)
-        )
         self.unplaced = keys.blank | self._no_origin  # the rows that no record can reach
         self._counts: Counter[str] = Counter()
         self._in_hours = self._dates is not None
         self._has_zone = bool(zone)
-        self._zones_meet: tuple[str, str] | None = (
-            None  # the column with zones, and the one without
-        )
+        self._zones_meet: tuple[str, str] | None = None  # one column with zones, one without
         self._days = np.zeros(0)  # on which the records inside the window were made
 
     def records(self, names: Sequence[str]) -> Iterator[Inside]:
@@ -120,10 +117,8 @@ class Window:
                 inside = (since <= times) & (latest <= step.until + slack)
                 if not inside.all():
                     outside = int(((latest < since) | (times > step.until + slack)).sum())
-                    self._counts["records_outside"] += outside
-                    self._counts["records_unsettled"] += (
-                        int((~inside & ~np.isnan(times)).sum()) - outside
-                    )
+                    unused = int((~inside & ~np.isnan(times)).sum())
+                    self._counts.update(records_outside=outside, records_unsettled=unused - outside)
                     at = np.flatnonzero(inside)
                     records = at if isinstance(records, slice) else records[at]
                     rows, times, made = rows[at], times[at], made[at]
@@ -242,8 +237,5 @@ class Window:
         years = round((midway - np.nanmedian(self._origin.clock) / DAY) / DAYS_IN["years"])
         since = years * (in_unit(1, "years", self._unit) or 1)
         examples = tuple(np.datetime_as_string(self._days[far][:3].astype("datetime64[D]")))
-        return [
-            Notice(
-                "records_far_dates", None, 0, {"table": self._step.table, "since": since}, examples
-            )
-        ]
+        values: dict[str, Any] = {"table": self._step.table, "since": since}
+        return [Notice("records_far_dates", values=values, examples=examples)]

@@ -97,21 +97,16 @@ def review(table: Table, settings: Settings) -> Review:
     if has_classes:
         cohort, doubts = of_rows.with_patients(cohort, settings)
         doubts += [*of_rows.of_visits(cohort, settings), *of_tables.of_windows(cohort, settings)]
-        doubts += [
-            *of_predictors.of_published(cohort, settings),
-            *of_values.of_modules(cohort, settings),
-        ]
+        doubts += of_predictors.of_published(cohort, settings)
+        doubts += of_values.of_modules(cohort, settings)
     first = [*of_outcome.of_outcome(cohort, settings), *of_follow_up.of_times(cohort, settings)]
-    first += [
-        *of_sampling.of_sampling(cohort, settings),
-        *of_dates.of_partial_ends(cohort, settings),
-    ]
+    first += of_sampling.of_sampling(cohort, settings)
+    first += of_dates.of_partial_ends(cohort, settings)
     doubts = [*first, *of_conditions.of_withheld(cohort, settings), *doubts]
     used = cohort.columns_used
-    doubts += [each for each in reading.doubts if each.found.code == "far_dates"]
-    as_read = [
-        e for e in reading.doubts if e.found.column in (None, *used) and e.found.code != "far_dates"
-    ]
+    far = [each for each in reading.doubts if each.found.code == "far_dates"]
+    as_read = [e for e in reading.doubts if e.found.column in (None, *used) and e not in far]
+    doubts += far
     dates = (str(each.found.column) for each in as_read if each.taken == "hold_back")
     cohort = cohort.without({name: "may_be_dates" for name in dates if name in cohort.predictors})
     if has_classes:
@@ -127,9 +122,8 @@ def review(table: Table, settings: Settings) -> Review:
     raised = [each.found for each in doubts]
     of_cells = of_values.of_cells(table, cohort.table, settings, used, cohort.predictors)
     doubts += [each for each in of_cells if each.found not in raised]
-    doubts += of_formulas.of_results(
-        cohort.table, settings, set(used) - set(cohort.question.roles), cohort.predictors
-    )
+    measured = set(used) - set(cohort.question.roles)
+    doubts += of_formulas.of_results(cohort.table, settings, measured, cohort.predictors)
     try:
         return Review(tuple(doubts), check_trainable(cohort), None, learns)
     except InputError as error:
