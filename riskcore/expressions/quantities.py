@@ -43,8 +43,6 @@ class Quantity:
 
 def as_read(value: Expression, side: Expression, input: Input) -> Quantity:
     """A column's value, which may lie on a `side` of a limit. It follows `Bounded.of`."""
-    if input.kind != "number":
-        return Quantity(value, input)
     own = value + side * STEP * where(value, Expression("abs", value), 1)
     near = where(Expression("abs", side).equals(1), value, own)
     low, high = where(side < 0, where(value > 0, 0, -_VAST), near), where(side > 0, _VAST, near)

@@ -42,7 +42,7 @@ _Answer = tuple[Scalar, str]  # a value, and the code of what must be said about
 class Read:
     text: Expression  # as it was written
     value: Expression
-    side: Expression  # of a limit such as <10, or else 0
+    side: Expression | None  # of a limit such as <10, or else 0; None if no limit is read
     code: Expression  # "" if there is nothing to say
     codes: tuple[str, ...]  # that can occur
     other_code: str  # of a text that is not known
@@ -51,10 +51,12 @@ class Read:
         """The value as formulas and models take it."""
         if input.kind == "date":
             return Quantity(without_placeholders(self.value), input)
+        if self.side is None:
+            return Quantity(self.value, input)
         return as_read(self.value, self.side, input)
 
 
-def read_cell(input: Input) -> Read:
+def read_cell(input: Input, reads_limits: bool) -> Read:
     cell = Expression("cell", input.name)
     text = Expression("text", cell)
     known = _Known(input)
@@ -93,7 +95,7 @@ def read_cell(input: Input) -> Read:
     return Read(
         slot(f"text of {input.name}", text),
         value,
-        Expression("side", text),
+        Expression("side", text) if reads_limits and input.kind == "number" else None,
         slot(f"doubt about {input.name}", where(place, told, code)),
         tuple(sorted({*codes, *others} - {""})),
         known.other_code,

@@ -55,6 +55,7 @@ def why_not(study: Study) -> str:
 class Program:
     study: Study
     paused: bool = False
+    reads_limits: bool = True  # a workbook refers <10, and is the smaller for it
 
     def __post_init__(self) -> None:
         if refusal := why_not(self.study):
@@ -77,7 +78,7 @@ class Program:
         """The columns that a calculator asks for."""
         names = dict.fromkeys(source for name in self.used for source in self.sources(name))
         names |= dict.fromkeys(self.study.scorer.bounding)
-        return {name: read_cell(self.study.schema[name]) for name in names}
+        return {name: read_cell(self.study.schema[name], self.reads_limits) for name in names}
 
     @cached_property
     def _columns(self) -> dict[str, tuple[Quantity, dict[str, Expression]]]:
@@ -173,7 +174,7 @@ class Program:
             if opened := unsettled.get(name_key(name)):
                 marked = marked | {"unsettled": greatest([*opened, marked.get("unsettled", 0)])}
             value = self.predictors.get(name, column).term
-            value = value if read is None else where(read.side, read.value, value)
+            value = value if read is None or read.side is None else read.value  # the limit itself
             for note in of_input(self.study.schema[name], value, read, marked):
                 code = note.notice.code
                 doubts = code in UNRELIABLE or code == UNREAD_PART

@@ -41,7 +41,6 @@ _FORMS = {
     "=": "IF({0}={1},1,0)",
     "if": "IF({0},{1},{2})",
     "ambiguous": "0",  # such a text is not read at all
-    "side": "0",  # nor is one with a limit
     "digits": f"(YEAR({{0}}+{_EPOCH})*10000+MONTH({{0}}+{_EPOCH})*100+DAY({{0}}+{_EPOCH}))",
     "floor": "INT({0})",
     "same": "IF(EXACT({0},{1}),1,0)",

@@ -7,6 +7,7 @@ input cannot take a formula's reference along with it.
 import io
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import xlsxwriter
@@ -59,7 +60,7 @@ _ROW_OF_UNITS = (
 
 def to_workbook(program: Program, about: About) -> bytes:
     file = io.BytesIO()
-    _Workbook(program, about, file).write()
+    _Workbook(replace(program, reads_limits=False), about, file).write()
     return file.getvalue()
 
 
