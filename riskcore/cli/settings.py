@@ -24,7 +24,8 @@ from riskcore.study.training.train import Upload
 def settings_of(path: Path | None, reading: ReadOptions) -> Settings:
     """Reads saved settings, if any, and puts the typed reading options over theirs."""
     chosen = settings_from_json(load(path)) if path else Settings()
-    derive = (Derive(*named(s.formula, s.name), s.unit) for s in chosen.preparation.derive)
+    steps = chosen.preparation.derive
+    derive = (Derive(*named(s.formula, s.name), s.unit, s.replaces) for s in steps)
     preparation = replace(chosen.preparation, derive=tuple(derive))
     return replace(chosen, reading=chosen.reading.overridden_by(reading), preparation=preparation)
 

@@ -7,11 +7,12 @@ import pytest
 
 from riskcore import InputError
 from riskcore.cli.options import CompetingOptions, QuestionOptions
-from riskcore.cli.settings import with_competing, with_question
+from riskcore.cli.settings import settings_of, with_competing, with_question
 from riskcore.cohort.question import Question
 from riskcore.editing import columns, competing, forms, levels, preparation, question
 from riskcore.editing.edit import NeedsConfirming, checked, problem_with, with_preparation
 from riskcore.editing.file_replacement import carry_over
+from riskcore.formats.settings import settings_to_json
 from riskcore.preparation.steps import Derive, FollowUp
 from riskcore.preparation.visits import Visits
 from riskcore.sources.options import ReadOptions
@@ -201,6 +202,16 @@ def test_a_command_overrules_a_replacement_and_holds_back_a_second_column(start)
     settings = with_competing(settings, CompetingOptions(no_competing=True), upload)
     predictors = set(state.file.cohort(settings).predictors)
     assert predictors & {"age", "band", "second", "second_at"} == {"age", "band"}
+
+
+def test_a_replaced_column_stays_out_when_a_command_reads_the_saved_settings(start, tmp_path):
+    state = start(YES_NO).after(
+        preparation.add_formulas([forms.groups("band", "age", [65])], ["age"])
+    )
+    (tmp_path / "settings.json").write_text(settings_to_json(state.settings), encoding="utf-8")
+    read = settings_of(tmp_path / "settings.json", ReadOptions())
+    assert set(state.file.cohort(read).predictors) & {"age", "band"} == {"band"}
+    assert read == state.settings
 
 
 def test_an_identifier_that_was_renamed_in_its_role_is_no_predictor_without_it(start):
