@@ -87,6 +87,14 @@ class Table:
             return self.frame[name].map(level_text, na_action="ignore")
         return CellReader(Input(name, "text"), self.sources[name]).convert()[0]
 
+    def marked(self, name: str, *codes: str) -> Bools:
+        """The rows in which a column has any of these marks."""
+        rows = np.zeros(len(self.frame), dtype=bool)
+        for mark in self.marks:
+            if mark.input.name == name and mark.code in codes:
+                rows[mark.rows] = True
+        return rows
+
     def bounded(self, name: str) -> Bounded:
         """A column's numbers, with the least and the most that each can be."""
         return self.ranges.get(name) or Bounded.of(as_numbers(self.frame[name], strict=False))

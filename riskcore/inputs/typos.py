@@ -99,9 +99,8 @@ def _piles_apart(days: Floats, counts: Ints) -> Bools:
 def far_dates(table: Table, name: str) -> Ints:
     """The rows of a column that have an implausible date. A year of two digits has rules of its own."""
     days = table.times[name].clock // DAY
-    for mark in table.marks:
-        if (mark.input.name, mark.code) == (name, "short_year"):
-            days[mark.rows[days[mark.rows] > np.nanmedian(days)]] = np.nan
+    if (short := table.marked(name, "short_year")).any():
+        days[short & (days > np.nanmedian(days))] = np.nan
     return np.flatnonzero(implausible_days(days))
 
 

@@ -206,20 +206,15 @@ class _Evaluator:
             raise self._refusal(node, str(error)) from None
         input, values = self.table.inputs[name], self.table.frame[name]
         if name in self.table.made_from:
-            self._mark("unsettled", self._marked("unsettled", input) & values.isna().to_numpy())
+            self._mark(
+                "unsettled", self.table.marked(input.name, "unsettled") & values.isna().to_numpy()
+            )
         if input.kind == "number":
             return _Value("number", self.table.bounded(name), node, input)
         if input.kind == "date":
             return _Value("date", self.table.times[name], node, input)
         texts = np.where(values.isna(), np.array(None), values.to_numpy(object))
         return _Value("category", texts, node, input)
-
-    def _marked(self, code: str, input: Input | None) -> Bools:
-        rows = np.zeros(len(self.table.frame), dtype=bool)
-        for mark in self.table.marks:
-            if mark.code == code and input and mark.input.name == input.name:
-                rows[mark.rows] = True
-        return rows
 
     def _number(self, value: _Value) -> Bounded:
         """Also takes a category whose levels are all numbers, or yes and no."""
@@ -343,7 +338,8 @@ class _Evaluator:
     def _span(self, node: FormulaNode, first: _Value, last: _Value) -> _Value:
         start, end = self._date(first), self._date(last)
         # Someone born in '45 was born in 1945, although that year is otherwise read as 2045.
-        earlier = self._marked("short_year", first.input) & (start.clock > end.clock + 366 * DAY)
+        short = self.table.marked(first.input.name, "short_year") if first.input else False
+        earlier = short & (start.clock > end.clock + 366 * DAY)
         if earlier.any():
             start = century_earlier(start, earlier)
             self._mark("earlier_century", earlier)

@@ -106,9 +106,8 @@ def _run_step(
 def _origin(main: Table, name: str) -> tuple[Times | Floats, str]:
     """Where each row's window is measured from, and the zone that the user gave for it."""
     input = main.inputs[name]
-    return main.frame[name].to_numpy(float) if input.kind == "number" else times_of(
-        main, name
-    ), input.zone
+    origin = main.frame[name].to_numpy(float) if input.kind == "number" else times_of(main, name)
+    return origin, input.zone
 
 
 def _one_to_one(

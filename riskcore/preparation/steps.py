@@ -51,6 +51,9 @@ class Step(Protocol):
         """Adds columns or marks rows, each row from its own values. No row is dropped."""
 
 
+_DOUBTS = (*UNRELIABLE, "unknown_date")  # the marks that pass on to what is worked out
+
+
 @dataclass(frozen=True)
 class Derive:
     """A column that a formula works out."""
@@ -114,7 +117,7 @@ class FollowUp:
         if last_contact:
             had_event = Input(HAD_EVENT, "category", levels=("No", "Yes"))
             # A date of the event that cannot be read does not say that there was none.
-            seen = last_contact[0].where(~_unread(table, self.end))
+            seen = last_contact[0].where(~table.marked(find_column(table, self.end), *_DOUBTS))
             codes = np.where(end.missing & seen.missing, -1, ~end.missing)
             happened = pd.Categorical.from_codes(codes, pd.Index(had_event.levels))
             made.append((had_event, pd.Series(happened), self.needs[1:2]))
@@ -263,17 +266,10 @@ class Preparation:
         return replace(self, derive=derive, visits=visits).with_further(further)
 
 
-def _unread(table: Table, name: str) -> Bools:
-    rows = np.zeros(len(table.frame), dtype=bool)
-    for mark in _inherited(table, [name], table.inputs[find_column(table, name)]):
-        rows[mark.rows] = True
-    return rows
-
-
 def _inherited(table: Table, sources: Iterable[str], made: Input) -> list[Mark]:
     """Passes the doubts about some columns on to one that is worked out from them."""
     names = [find_column(table, name) for name in sources]
-    doubts = (mark for mark in table.marks if mark.code in (*UNRELIABLE, "unknown_date"))
+    doubts = (mark for mark in table.marks if mark.code in _DOUBTS)
     return [replace(mark, input=made) for mark in doubts if mark.input.name in names]
 
 

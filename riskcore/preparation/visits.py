@@ -130,11 +130,11 @@ def one_row_each(
             return np.where(filled[ending], ending, latest)[turn]
         baseline = table.inputs[name].baseline if name in table.inputs else ""
         at_start = untimed if baseline == "once" else rows.opening & bool(baseline)
-        # A cell that cannot be read is kept where there is no other, so that it is still reported.
-        unread = _doubted(table, name)
         if landmark is None:
             found = [np.where(filled[own], own, -1), rows.pick(at_start & filled, last=True), own]
         else:
+            # An unreadable cell is kept where there is no other, so that it is still reported.
+            unread = table.marked(name, *UNRELIABLE)
             ways = (usable & filled, at_start & filled, (usable | at_start) & unread)
             found = [*(rows.pick(among, last=True) for among in ways), own]
         return reduce(_either, found)[turn]
@@ -202,14 +202,6 @@ def _ending(rows: VisitRows, shown: Ints, of_own_row: bool) -> Ints:
     # Whether it grows with each visit or shrinks, the longest is the whole.
     whole = rows.pick(rows.follow_up == rows.longest, last=True)
     return np.where(rows.changing, ending, _either(whole, ending))
-
-
-def _doubted(table: Table, name: str) -> Bools:
-    marked = np.zeros(len(table.frame), dtype=bool)
-    for mark in table.marks:
-        if mark.input.name == name and mark.code in UNRELIABLE:
-            marked[mark.rows] = True
-    return marked
 
 
 def _moved(mark: Mark, picks: Ints, size: int) -> Mark:

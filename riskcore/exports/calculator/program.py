@@ -181,7 +181,7 @@ class Program:
                 is_told = doubts or code in NOTEWORTHY
                 if doubts or name in self.predictors or code in (read.codes if read else marked):
                     yield replace(note, refers=doubts and name in relied_on, in_a_file=is_told)
-        # A formula on the way to a predictor has no notes of its own, but this doubt must not be lost.
+        # A formula on the way to a predictor may be no input, but this doubt must not be lost.
         for step in self.study.settings.preparation.leading_to(self.used):
             marked = self._columns[name_key(step.makes[0])][1]
             if UNREAD_PART in marked and step.makes[0] not in self.study.schema.inputs:
