@@ -60,6 +60,7 @@ class _Refused:
 
 def show(dataset: PatientFile) -> None:
     """Draws the table of columns."""
+    st.html(f"<style>{assets.asset('columns.css')}</style>")
     predictors = list(dataset.roles.values()).count("predictor")
     draw.heading("Columns")
     draw.small(
