@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from riskcore.arrays import Bools
@@ -50,6 +50,8 @@ class Question:
     score: str | None = None  # an existing score, to compare with
     subgroups: tuple[str, ...] = ()
     threshold: float | None = None  # None takes the cohort's event rate, rounded
+    # The threshold that riskcore took, if nobody gave one. It changes no result.
+    default_threshold: float | None = field(default=None, compare=False, kw_only=True)
     competing: tuple[str, ...] = ()  # the outcome's values that mean a competing event
     competing_name: str = ""
     preventable: bool | None = None  # the answer to whether something can prevent the event
@@ -162,6 +164,23 @@ class Question:
     def span(self, horizon: Horizon) -> str:
         """A horizon in words, such as "90 days". A yes/no outcome's is empty."""
         return span_text(horizon, self.time_unit) if horizon else ""
+
+    @property
+    def threshold_is_default(self) -> bool:
+        """Whether nobody chose the threshold."""
+        return self.threshold in (None, self.default_threshold)
+
+    def choosing(self, threshold: float | None) -> "Question":
+        """A copy with a threshold that somebody chose or, for None, with none."""
+        return replace(self, threshold=threshold, default_threshold=None)
+
+    def defaulting_to(self, threshold: float) -> "Question":
+        """A copy with this threshold, unless it has one."""
+        return (
+            self
+            if self.threshold
+            else replace(self, threshold=threshold, default_threshold=threshold)
+        )
 
     def describe(self, horizon: Horizon) -> str:
         """Names what is predicted, such as "death within 90 days"."""

@@ -36,7 +36,7 @@ from riskcore.report.content.patient import compared_with, decided
 from riskcore.report.disclosure import for_printing
 from riskcore.report.explanation import explain
 from riskcore.sources.normalisation import name_key
-from riskcore.study.evidence.effects import by_influence
+from riskcore.study.evidence.influence import by_influence
 from riskcore.study.study import Study
 
 # A patient at the very edge of the close calls is decided, however the last digit of a logarithm falls.

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from riskcore.cohort.cohort import default_threshold
+
 Json = dict[str, Any]
 
 # Format 2 warned of these and went on. Format 3 settles them, or asks.
@@ -27,6 +29,9 @@ def study(old: Json, _: object) -> Json:
     for notice in (*described["reading"], *described["findings"], *old["validation"]["skipped"]):
         if notice["code"] in _DOUBTS:
             notice["values"]["answer"] = "none"
+    # Format 2 did not say who chose a threshold. One that riskcore would have taken counts as its own.
+    if described["rates"]:
+        old["settings"]["question"]["default_threshold"] = default_threshold(described["rates"][0])
     # Nothing shows whether a cohort was checked for training patients, but a published model had none.
     for each in () if old["validation"]["performances"] else old["external"]:
         if each["before_recalibration"] or not old["recalibration"]:

@@ -12,7 +12,7 @@ from riskcore.report.content.characteristics import PatientGroup
 from riskcore.report.content.origin import origin_of
 from riskcore.report.paper import evidence
 from riskcore.report.paper.numbering import Numbering, cite
-from riskcore.study.evidence.effects import by_influence
+from riskcore.study.evidence.influence import by_influence
 from riskcore.study.study import External, Study
 from riskcore.text import counted
 from riskcore.validation.characteristics import FollowUp

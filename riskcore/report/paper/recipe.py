@@ -9,7 +9,7 @@ from riskcore.report.blocks import Block, Heading, Text
 from riskcore.report.charts.models import value_text
 from riskcore.report.content import preparation
 from riskcore.report.explanation import explain
-from riskcore.study.evidence.effects import by_influence
+from riskcore.study.evidence.influence import by_influence
 from riskcore.study.study import Study
 
 _VARIED = 3  # inputs in which the example is not typical

@@ -6,7 +6,7 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.gate.stress import ODDS_RISE, Reaction, misread, more_events, scrambled, stress_test
 from riskcore.models.encoding import Number
 from riskcore.models.protocol import Risks
-from riskcore.study.evidence.effects import by_influence
+from riskcore.study.evidence.effects import by_strength
 from riskcore.study.study import Study
 from riskcore.validation.observed import Observed
 
@@ -18,7 +18,7 @@ DRIFTS = (MORE_EVENTS, SCRAMBLED, UNIT_CHANGE)
 
 def measurements(study: Study) -> list[str]:
     """The predictors that have a unit to change, the most influential first."""
-    predictors = (study.description.profile.encoding[name] for name in by_influence(study))
+    predictors = (study.description.profile.encoding[name] for name in by_strength(study))
     return [p.name for p in predictors if isinstance(p, Number) and len(p.knots) > 2]
 
 

@@ -110,8 +110,8 @@ def _effects(
     return sorted(effects, key=lambda effect: -effect.strength)
 
 
-def by_influence(study: Study) -> list[str]:
-    """The predictors, from the most to the least influential in ToPs at the primary horizon."""
+def by_strength(study: Study) -> list[str]:
+    """The predictors, from the strongest to the weakest in ToPs at the primary horizon."""
     if not study.training:
         return list(study.model(PUBLISHED).definition.columns)
     tree = study.model(TOPS).trees[0][0]

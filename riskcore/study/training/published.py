@@ -109,13 +109,19 @@ def _encoder(input: Input) -> Encoder:
 
 def with_local_threshold(study: Study, cohort: Cohort) -> Study:
     """A definition that states no threshold takes these patients' event rate, as training would."""
-    return study if study.question.threshold else with_threshold(study, cohort.threshold)
+    if study.question.threshold:
+        return study
+    return _asking(study, study.settings.question.defaulting_to(cohort.threshold))
 
 
 def with_threshold(study: Study, threshold: float) -> Study:
     """For a gate that gives no decisions, and so has nothing else to plan anew."""
-    question = replace(study.settings.question, threshold=threshold)
-    gate = replace(study.gate, plan=replace(study.gate.plan, threshold=threshold))
+    return _asking(study, study.settings.question.choosing(threshold))
+
+
+def _asking(study: Study, question: Question) -> Study:
+    assert question.threshold
+    gate = replace(study.gate, plan=replace(study.gate.plan, threshold=question.threshold))
     settings = replace(study.settings, question=question)
     return replace(study, settings=settings, gates={study.chosen: gate})
 

@@ -220,7 +220,7 @@ def _resolved(settings: Settings, cohort: Cohort) -> Settings:
     return replace(
         settings.with_own_columns(partial(find_column, cohort.table)),
         preparation=settings.preparation.with_names(partial(find_column, cohort.table)),
-        question=replace(cohort.question, threshold=cohort.threshold),
+        question=cohort.question.defaulting_to(cohort.threshold),
         edited_after_results=settings.edited_after_results and bool(settings.of(MODULAR).modules),
     )
 

@@ -73,10 +73,11 @@ def cohort_of(study: Study, values: pd.DataFrame, outcome: Outcome) -> Cohort:
 
 def at_threshold(study: Study, threshold: float | None) -> Study:
     """Changes the settings alone. A chosen target goes, because the threshold sets the scale of errors."""
-    if threshold in (None, study.gate.plan.threshold):
+    if threshold is None:
         return study
-    question = replace(study.settings.question, threshold=threshold)
-    return replace(study, settings=replace(study.settings, question=question, gate_target=None))
+    question = study.settings.question.choosing(threshold)
+    target = study.settings.gate_target if threshold == study.gate.plan.threshold else None
+    return replace(study, settings=replace(study.settings, question=question, gate_target=target))
 
 
 def published_as_used(study: Study) -> Definition | None:
@@ -119,7 +120,7 @@ def recalibrate(
             gates[model] = replace(gate, plan=replace(gate.plan, approved=False))
         else:
             risk, at = held_out[model][:, 0], threshold or gate.plan.threshold
-            target = gate.plan.chosen_target if asked is study else None
+            target = gate.plan.chosen_target if at == gate.plan.threshold else None
             gates[model] = build_gate(cohort, risk, at, target, study.settings.seed)
     external = (replace(each, before_recalibration=slope is not None) for each in study.external)
     new = replace(

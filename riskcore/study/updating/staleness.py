@@ -47,8 +47,8 @@ def changes_since(study: Study, digest: str | None, settings: Settings) -> list[
 def as_asked(study: Study) -> Settings:
     """The study's settings, with a threshold that training worked out left to be worked out again."""
     question = study.settings.question
-    if study.training and question.threshold == default_threshold(study.description.rates[0]):
-        question = replace(question, threshold=None)
+    if study.training and question.threshold_is_default:
+        question = question.choosing(None)
     return replace(study.settings, question=question)
 
 

@@ -18,7 +18,7 @@ from riskcore.report.content.form import SPECIAL, brief, offered
 from riskcore.report.content.ledger import one_patient
 from riskcore.report.content.preparation import when_it_applies
 from riskcore.services.record_by_form import CORRECTION, record_one_patient, recorded_form
-from riskcore.study.evidence.effects import by_influence
+from riskcore.study.evidence.influence import by_influence
 from riskcore.study.form_inputs import Value, never_assumed, typical_values, worked_out
 from riskcore.study.whatif import values_in_row
 from riskcore.text import counted, quoted
