@@ -35,17 +35,18 @@ SIGNATURES = {
     "SafePredict.guard": "self prediction",
 }
 READING = "encoding separator decimal header-row sheet missing day-first time-zone"
+DESCRIBED = "dictionary codes-as-categories"
 MAPPING = "map map-level forget-mapping"
 FLAGS = {
     "app": "port workspace no-browser token address host-name sign-in "
     "let-anyone-on-the-network-see-patients",
-    "inspect": f"settings table json {READING}",
-    "prepare": f"settings out table answer {READING}",
+    "inspect": f"settings table write-dictionary json {DESCRIBED} {READING}",
+    "prepare": f"settings out table answer {DESCRIBED} {READING}",
     "train": "out outcome event time horizon time-unit exclude include categorical patient site date score subgroup "
     "no-event unknown learn-missingness landmark visit-time answer "
     f"threshold accuracy-first ignore-missingness seed settings table jobs scheduler project workspace "
     f"competing competing-column competing-time competing-origin no-competing prevalence weight "
-    f"published terms reference points max-items max-predictors force "
+    f"{DESCRIBED} published terms reference points max-items max-predictors force "
     f"bootstrap expected-auc expected-r2 json {READING}",
     "define": "out project workspace json",
     "predict": f"out table project workspace {MAPPING} {READING}",

@@ -50,6 +50,18 @@ FurtherTables = Annotated[
         "--table", metavar="NAME=FILE", help="A further table that the settings name. Repeatable."
     ),
 ]
+Dictionary = Annotated[
+    Path | None,
+    _reading(
+        metavar="FILE", help="A data dictionary: REDCap's, or a sheet of names, labels and units."
+    ),
+]
+CodesAsCategories = Annotated[
+    bool,
+    _reading(
+        "--codes-as-categories", help="Read columns of a few small whole numbers as categories."
+    ),
+]
 Answers = Annotated[
     Repeated,
     Option(
@@ -106,6 +118,14 @@ def _read_options(
         day_first=day_first,
         time_zone=time_zone,
     )
+
+
+@dataclass(frozen=True)
+class ColumnsDescribed:
+    """What a training file's columns hold."""
+
+    dictionary: Dictionary = None
+    codes_as_categories: CodesAsCategories = False
 
 
 @dataclass(frozen=True)
@@ -248,6 +268,7 @@ def splits_at(text: str, mark: str) -> list[tuple[str, str]]:
 
 _GROUPS: dict[str, Callable[..., object]] = {
     "reading": _read_options,
+    "described": ColumnsDescribed,
     "typed": TypedMapping,
     "asked": QuestionOptions,
     "rival": CompetingOptions,

@@ -20,12 +20,13 @@ def prepare(
     table: options.FurtherTables = None,
     answer: options.Answers = None,
     *,
+    described: options.ColumnsDescribed,
     reading: ReadOptions,
 ) -> None:
     """Write the table as training would take it: joined, worked out, and with only the rows kept."""
     from riskcore.cli import outputs, questions
     from riskcore.cli.further_tables import paths_of, tables_of
-    from riskcore.cli.settings import settings_of
+    from riskcore.cli.settings import settings_of, with_described
     from riskcore.cohort.cohort import check_outcomes
     from riskcore.cohort.excluded_columns import is_identifier_name
     from riskcore.exports.result_tables import to_csv
@@ -36,14 +37,15 @@ def prepare(
     from riskcore.study.doubts.of_formulas import of_results
     from riskcore.study.doubts.review import review_reading
     from riskcore.study.training.prepared_table import prepared_frame
+    from riskcore.study.training.train import Upload
     from riskcore.text import counted
 
-    outputs.check_output(out, file, settings, *paths_of(table))
+    outputs.check_output(out, file, settings, described.dictionary, *paths_of(table))
     workbook = outputs.is_workbook(out)
     chosen = settings_of(settings, reading)
-    source = questions.ReviewedFile(
-        load(file), tables_of(table, chosen.preparation), review_reading
-    )
+    upload = Upload(file.name, load(file), tables=tables_of(table, chosen.preparation))
+    chosen = with_described(chosen, described, upload)
+    source = questions.ReviewedFile(upload.data, upload.tables, review_reading)
     chosen = source.answered(chosen, answer)
     with questions.listing_questions():
         source.review(chosen).raise_if_unread()

@@ -5,8 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from riskcore.cli.options import CompetingOptions, QuestionOptions
+from riskcore.cli.options import ColumnsDescribed, CompetingOptions, QuestionOptions
+from riskcore.cli.terminal import remark
 from riskcore.editing import competing
+from riskcore.editing.dictionary import Import, imported
+from riskcore.editing.small_codes import as_categories, small_codes
 from riskcore.errors import InputError
 from riskcore.formats.settings import settings_from_json
 from riskcore.inputs.table import find_column
@@ -15,7 +18,9 @@ from riskcore.preparation.formula import named
 from riskcore.preparation.non_predictors import without_replacing
 from riskcore.preparation.steps import Derive, Preparation
 from riskcore.preparation.visits import Visits
+from riskcore.sources.dictionary import read_dictionary
 from riskcore.sources.files import load
+from riskcore.sources.normalisation import name_key
 from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload
@@ -28,6 +33,33 @@ def settings_of(path: Path | None, reading: ReadOptions) -> Settings:
     derive = (Derive(*named(s.formula, s.name), s.unit, s.replaces) for s in steps)
     preparation = replace(chosen.preparation, derive=tuple(derive))
     return replace(chosen, reading=chosen.reading.overridden_by(reading), preparation=preparation)
+
+
+def with_described(
+    settings: Settings,
+    given: ColumnsDescribed,
+    upload: Upload,
+    categorical: list[str] | None = None,
+) -> Settings:
+    """Takes in a dictionary and small codes, and says what that did. `categorical` overrules both."""
+
+    def told(found: Import) -> Settings:
+        for line in (*found.done, *(f"Warning: {each}" for each in found.warnings)):
+            remark(line)
+        return found.settings
+
+    numbers: set[str] = set()
+    if given.dictionary:
+        entries = read_dictionary(load(given.dictionary))
+        typed = set(map(name_key, categorical or ()))
+        entries = [replace(e, kind="category") if name_key(e.name) in typed else e for e in entries]
+        numbers = {name_key(entry.name) for entry in entries if entry.kind == "number"}
+        settings = told(imported(settings.table(upload.data, upload.tables), settings, entries))
+    if given.codes_as_categories:
+        table = settings.table(upload.data, upload.tables)
+        names = [name for name in small_codes(table, settings) if name_key(name) not in numbers]
+        settings = told(as_categories(table, settings, names))
+    return settings
 
 
 def _listed(typed: list[str] | None) -> tuple[str, ...]:

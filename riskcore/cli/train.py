@@ -44,6 +44,7 @@ def train(
     weight: options.Weight = None,
     rival: options.CompetingOptions,
     further: options.FurtherModels,
+    described: options.ColumnsDescribed,
     reading: ReadOptions,
 ) -> None:
     """Fit and cross-validate the models. Patients are stored only with --project."""
@@ -51,7 +52,7 @@ def train(
     from riskcore.cli.further_tables import paths_of, tables_of
     from riskcore.cli.model_options import with_models, with_published
     from riskcore.cli.projects import workspace_in
-    from riskcore.cli.settings import settings_of, with_competing, with_question
+    from riskcore.cli.settings import settings_of, with_competing, with_described, with_question
     from riskcore.editing.competing import check_unit
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.jobs.cluster import spread_over
@@ -68,7 +69,7 @@ def train(
     if bootstrap:
         check_resamples(bootstrap)
     expected = Expected(expected_auc, expected_r2)
-    read_from = (file, settings, further.published, *paths_of(table))
+    read_from = (file, settings, described.dictionary, further.published, *paths_of(table))
     outputs.check_output(out, *read_from, workspace=workspace, is_model=True)
     chosen = with_published(settings_of(settings, reading), further.published, bool(asked.outcome))
     if settings is None and not ((asked.outcome and asked.event) or chosen.question.outcome):
@@ -78,6 +79,7 @@ def train(
     if asked.time_unit and not rival.competing_column:
         check_unit(chosen, asked.time_unit)
     chosen = with_question(chosen, asked, upload, prevalence=prevalence, weight=weight)
+    chosen = with_described(chosen, described, upload, asked.categorical)
     chosen = with_competing(chosen, rival, upload)
     store = workspace_in(workspace) if project else None
     if store and project:

@@ -13,6 +13,7 @@ from riskcore.cohort.excluded_columns import (
     LEAK,
     PERSONAL,
     check_may_predict,
+    check_not_marked,
     excluded,
     held_back,
 )
@@ -147,11 +148,15 @@ def build_cohort(table: Table, question: Question, preparation: Preparation) -> 
         as_numbers(table.frame[question.score])
     for name in set(question.include) - {*question.roles, *question.exclude}:
         check_may_predict(table, name)
+    worked_out = (name for name in question.roles if name in table.made_from)
+    for name in filter(None, (question.site, *question.subgroups, *worked_out)):
+        if name != question.patient:
+            check_not_marked(table, name)
     held = held_back(table, question, preparation)
     automatic = {name: why for name, why in held.items() if name not in question.include}
     left_out = automatic | dict.fromkeys(excluded(table, question, preparation), "excluded")
     # What settings quote of an identifier is never shared, so excluding it must not hide what it is.
-    read = set(map(name_key, preparation.quoted))
+    read = set(map(name_key, (*preparation.quoted, *table.identifiers)))
     private = {name: why for name, why in automatic.items() if why in (IDENTIFIER, PERSONAL)}
     left_out |= {name: why for name, why in private.items() if name_key(name) in read}
     left_out |= question.roles

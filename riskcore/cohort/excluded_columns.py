@@ -71,7 +71,8 @@ def unusable_columns(table: Table) -> dict[str, str]:
         elif _is_identifier(name, values):
             reasons[name] = IDENTIFIER
     overruling = {n: why for n, why in table.barred.items() if why in (FROM_OUTCOME, IDENTIFIER)}
-    return table.barred | reasons | overruling
+    marked = dict.fromkeys(filter(table.identifiers_in, table.inputs), IDENTIFIER)
+    return table.barred | reasons | marked | overruling
 
 
 def held_back(table: Table, question: Question, preparation: Preparation) -> dict[str, str]:
@@ -94,10 +95,21 @@ def excluded(table: Table, question: Question, preparation: Preparation) -> list
 
 
 def check_may_predict(table: Table, name: str) -> None:
-    """Refuses, as a predictor, a column that is worked out from the outcome."""
+    """Refuses, as a predictor, a column that is worked out from the outcome or marked as an identifier."""
+    check_not_marked(table, name)
     if table.barred.get(name) == FROM_OUTCOME:
         raise InputError(
             f"“{name}” is worked out from the outcome or the follow-up, so it cannot be a predictor."
+        )
+
+
+def check_not_marked(table: Table, name: str) -> None:
+    """Refuses a use that would put a marked identifier, or what is made of it, in a model."""
+    if marked := table.identifiers_in(name):
+        what = "it" if marked[0] == name else f"“{name}”"
+        raise InputError(
+            f"“{marked[0]}” is marked as an identifier, so no model may use {what}. If it identifies "
+            "nobody, change its kind on the Data page, or its mark in the dictionary."
         )
 
 

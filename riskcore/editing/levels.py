@@ -17,6 +17,7 @@ from riskcore.inputs.levels import Levels, same_word, without_codes
 from riskcore.inputs.schema import MOST_GRADES
 from riskcore.inputs.table import Table
 from riskcore.inputs.values import as_levels
+from riskcore.models.specified.kind import SPECIFIED
 from riskcore.preparation.formula import FormulaNode, as_text, with_constants
 from riskcore.preparation.steps import Derive
 from riskcore.sources.normalisation import is_missing, name_key, tidy
@@ -116,8 +117,12 @@ def unlabel_values(table: Table, name: str) -> Edit:
 
 
 def _with_labels(table: Table, old: Settings, name: str, merge: dict[str, str]) -> Settings:
-    """Changes the labels. The event, every condition and every formula must go on meaning the same patients."""
     reading = old.reading.with_column(name, merge=merge, labelled=bool(labelled_codes(merge)))
+    return with_same_meanings(table, old, name, reading)
+
+
+def with_same_meanings(table: Table, old: Settings, name: str, reading: ReadOptions) -> Settings:
+    """Reads a column otherwise. The event, every condition and every formula must go on meaning the same patients."""
     rows_then, then = as_levels(read_afresh(table, old.reading, name).frame[name])
     values = read_afresh(table, reading, name).frame[name]
     rows_now, now = as_levels(values)
@@ -141,7 +146,20 @@ def _with_labels(table: Table, old: Settings, name: str, merge: dict[str, str]) 
         return replace(condition, value=float(found[0]) if is_number else found[0])
 
     new = _with_formulas(with_conditions(old, follow), name, then, same_patients)
+    new = _with_reference(new, name, then, same_patients)
     return replace(_with_meanings(new, name, same_patients), reading=reading)
+
+
+def _with_reference(
+    old: Settings, name: str, levels: list[str], same_patients: SamePatients
+) -> Settings:
+    """Respells the column's reference level in the user's regression."""
+    options = old.of(SPECIFIED)
+    references = dict(options.references)
+    for key, level in options.references.items():
+        if name_key(key) == name_key(name) and level in levels:
+            references[key] = (same_patients([level]) or [level])[0]
+    return old.with_options(SPECIFIED, replace(options, references=references))
 
 
 def _with_formulas(

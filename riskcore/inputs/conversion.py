@@ -44,6 +44,7 @@ Converted = tuple[float | str | Time | None, list[str]]  # with the code of each
 
 GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"  # a decimal, or a thousand and more
 _DOES_NOT_APPLY = re.compile(r"(?i)appl|aplica|zutreffend|\bn[/.]a\b")
+_CONTRARY = (("1", False), ("0", True))
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -82,7 +83,9 @@ class CellReader:
         self._by_value = _by_value(input) if input.kind == "number" else {}
         presumed = filter(None, map(parse_number, input.presumed))
         self._presumed = {number.value(".") for number in presumed}
-        self._levels = Levels(input.levels, input.codes)
+        # Where 1 is labelled No, a 0 cannot be taken for no as well.
+        contrary = {c: x for c, x in input.merge.items() if (c, says_yes(x)) in _CONTRARY}
+        self._levels = Levels(input.levels, contrary | input.codes)
         self._unit = column.unit or self._named_unit()  # of the whole column
         self._no_answers = no_answers(column.codes) if input.kind in ("number", "date") else []
         # A factor from R has the codes 1, 2 and 3 for the labels 0, 1 and 2.

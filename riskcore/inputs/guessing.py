@@ -32,6 +32,8 @@ from riskcore.sources.units import in_unit, unit_in_name
 def guess_table(cells: Cells, options: ReadOptions) -> Table:
     """Guesses and converts every column of a training file."""
     table = with_guessed(Table.of(cells, options.rename, ()), options)
+    marked = (name for name in table.inputs if options.column(name).identifier)
+    table = replace(table, identifiers=frozenset(marked).difference(table.times))
     return table.with_notices(idle_settings(table, options))
 
 

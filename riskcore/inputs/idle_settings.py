@@ -101,7 +101,11 @@ def idle_settings(table: Table, options: ReadOptions) -> Iterator[Notice]:
 def _of_column(table: Table, name: str, chosen: ColumnOptions) -> Iterator[Notice]:
     column = table.sources[name]
     yield from idle_markers(chosen.missing, [column], name)
-    for value in unmatched(chosen.merge, [column]):
+    # A dictionary lists codes that nobody has, and a file may hold the labels in their place.
+    words = [*chosen.merge, *chosen.merge.values()]
+    idle = unmatched(chosen.merge, [column])
+    fits = idle and chosen.labelled and len(unmatched(words, [column])) < len(words)
+    for value in () if fits else idle:
         yield Notice("idle_label", name, values={"text": value})
     if chosen.blank_as is not None and unmatched([""], [column]):
         yield Notice("idle_blank", name)

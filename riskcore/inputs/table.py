@@ -46,6 +46,7 @@ class Table:
     outside: dict[Condition, Bools] = field(default_factory=dict)  # who fails each keep condition
     made_from: dict[str, tuple[str, ...]] = field(default_factory=dict)  # all behind each formula
     barred: dict[str, str] = field(default_factory=dict)  # no predictors, each with a code for why
+    identifiers: frozenset[str] = frozenset()  # those that were marked as such, apart from dates
     mapping: FileMapping = NO_MAPPING  # by which a new file was read
     # Once several rows a patient have become one:
     rows_read: int | None = None
@@ -99,9 +100,15 @@ class Table:
         """A column's numbers, with the least and the most that each can be."""
         return self.ranges.get(name) or Bounded.of(as_numbers(self.frame[name], strict=False))
 
+    def identifiers_in(self, name: str) -> list[str]:
+        """The marked identifiers among a column and all that it is worked out from."""
+        return [each for each in (name, *self.made_from.get(name, ())) if each in self.identifiers]
+
     def as_levels_of(self, name: str, values: Iterable[str]) -> list[str]:
-        """Spells values as a column's levels. One that is none of them stays as it is."""
-        known = Levels(as_levels(self.frame[name])[1], self.inputs[name].codes)
+        """Spells values as a column's levels. A code stands for its label, and any other value stays."""
+        input = self.inputs[name]
+        labels = {code: label for code, label in input.merge.items() if label}
+        known = Levels(as_levels(self.frame[name])[1], labels | input.codes)
         return [known.find(value) or value for value in values]
 
     def with_notices(self, notices: Iterable[Notice]) -> "Table":

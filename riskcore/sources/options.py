@@ -31,6 +31,7 @@ class ColumnOptions:
     corrections: dict[str, str] = field(default_factory=dict)  # a cell, and what it should say
     confirmed: tuple[str, ...] = ()  # cells that look wrong, and are right
     labelled: bool = False  # whether `merge` holds labels, which make the column a category
+    identifier: bool = False  # whether it was marked as one, so that no model may hold its values
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "labelled", self.labelled and bool(self.merge))

@@ -116,6 +116,11 @@ def is_unit(text: str) -> bool:
     return all(part in _UNITS for part in _folded(text).split("/"))
 
 
+def is_known_unit(text: str) -> bool:
+    """As `is_unit`, but in any spelling that laboratories use."""
+    return bool(re.search(r"[^\W\d]|%", text)) and "“" not in unit_key(text)
+
+
 def is_imperial(unit: str) -> bool:
     """Whether a unit is an imperial weight, length or temperature."""
     imperial = [_UNITS[each] for each in ("lb", "oz", "st", "in", "ft", "°f")]
