@@ -97,7 +97,7 @@ class Input:
             return settled
         known = np.sort(values.dropna().to_numpy(float))
         percentiles = Percentiles(known, np.ones(len(known)))
-        low, high = percentiles.grid()[[0, -1]].tolist()
+        low, high = percentiles.ends()
         floor, ceiling = plausible_range(low, percentiles.median(), high)
         # A long tail is plausible too, as far as several reach.
         if len(known) >= 2 * FEWEST_PATIENTS:

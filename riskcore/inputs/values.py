@@ -9,7 +9,9 @@ import pandas as pd
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.detection_limits import limits_of
 from riskcore.errors import InputError
+from riskcore.inputs.levels import says_yes
 from riskcore.sources.cells import cell_text
+from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.text import quoted
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")  # 007 is a code, not a number
@@ -112,10 +114,18 @@ def is_among(column: pd.Series, levels: Sequence[str]) -> Bools:
 
 
 def rows_by_level(column: pd.Series, most: int, fewest: int) -> dict[str, Bools]:
-    """The rows of the `most` largest levels that have `fewest` or more, and of all others together."""
+    """The rows of the `most` largest levels that have `fewest` or more, and of all others together.
+
+    A level that is left over alone keeps its name, unless so rare a name could point to a patient.
+    """
     codes, levels = as_levels(column)
     sizes = np.bincount(codes[codes >= 0], minlength=len(levels))
     kept = sorted(i for i in np.argsort(-sizes, kind="stable")[:most] if sizes[i] >= fewest)
+    left = [index for index in np.flatnonzero(sizes) if index not in kept]
+    if len(left) == 1 and (
+        sizes[left[0]] >= FEWEST_PATIENTS or says_yes(levels[left[0]]) is not None
+    ):
+        kept = sorted([*kept, *left])
     others = (codes >= 0) & ~np.isin(codes, kept)
     parts = {levels[index]: codes == index for index in kept}
     return parts | {"(all others)": others} if others.any() else parts

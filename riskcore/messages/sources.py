@@ -2,7 +2,7 @@
 
 from riskcore.sources.dates import FIRST_YEAR_OF_TWO_DIGITS
 
-_RANGE = "({low:number} to {high:number})"
+_MIDDLE = "the training patients' 1st to 99th percentile ({low:number} to {high:number})"
 
 # About cells of one column. These follow its name. {it} is one patient's value, or "a value".
 _SAY_THE_MARK = "give the file's decimal mark (--decimal, or “How the file was read” in the app)"
@@ -62,8 +62,8 @@ OF_CELLS = {
     "unknown_level": "{it} was unseen or rare in training, so the models know nothing about it",
     "rare_level": "{it} was unseen or rare in training, and is pooled with the other rare levels",
     "new_grade": "{it} is a grade that was unseen or rare in training",
-    "far_outside": f"{{it}} lies far outside the training range {_RANGE}; check its unit",
-    "outside": f"{{it}} is outside the training range {_RANGE}; regressions take the nearest end, "
+    "far_outside": f"{{it}} lies far outside {_MIDDLE}; check its unit",
+    "outside": f"{{it}} is outside {_MIDDLE}; regressions take the nearest end, "
     "but an equation extrapolates",
     "never_missing": "a value is missing, which the models did not learn from; they assume a typical one",
     "no_name": "column {place} has no name, so it was given this one",

@@ -8,6 +8,7 @@ from riskcore.arrays import Floats
 from riskcore.detection_limits import limit_of
 
 FEWEST_PATIENTS = 5  # nothing is learnt, or stored, about a level that fewer patients have
+_MOST_DIGITS = 4  # of a fraction that is left as it is
 
 
 def roundest(low: float, high: float) -> float:
@@ -24,8 +25,16 @@ def roundest(low: float, high: float) -> float:
     return low
 
 
+def _is_long(value: float) -> bool:
+    return bool(value % 1) and float(f"{value:.{_MOST_DIGITS}g}") != value
+
+
 class Percentiles:
-    """Rounded percentiles of values that count as often as their weights say."""
+    """Rounded percentiles of values that count as often as their weights say.
+
+    Each is the roundest number among the values of nearby ranks. Where those are all one long
+    number, such as 14.75195, it is a round number beside that.
+    """
 
     def __init__(self, values: Floats, weight: Floats) -> None:
         order = np.argsort(values)
@@ -35,28 +44,58 @@ class Percentiles:
 
     def median(self) -> float:
         """A round value within a percentile of the median."""
-        return self._near(self._total / 2, 0.01)
+        value = self._near(self._total / 2, 0.01)
+        room = min(self._room(value) / 2, abs(value) / 500)
+        return roundest(value - room, value + room) if _is_long(value) else value
 
     def at(self, share: float) -> float:
         """A round value within a percentile of `share`, and clear of the extreme patients."""
         safe = min(FEWEST_PATIENTS, self._total / 2)
         rank = min(max(share * self._total, safe), self._total + 1 - safe)
-        return self._near(rank, max(0.01, 1 / self._total))
+        return self._cut(self._near(rank, max(0.01, 1 / self._total)))
 
     def grid(self) -> Floats:
         """The 1st, 5th, 10th, … 95th and 99th percentiles, without repeats."""
-        safe = min(FEWEST_PATIENTS - 1.0, 0.05 * self._total)  # keeps clear of the extreme patients
-        low, high = self._ends(max(0.01 * self._total, safe), 0.004)
-        if low == high:  # a rare flag, or a measurement that is nearly always zero
-            low, high = self._ends(safe, 0.0)
+        low, high = self._outer()
         inner = [self._near(self._total * step / 20, 0.025) for step in range(1, 20)]
-        return np.unique(np.clip([low, *inner, high], low, high))
+        found = np.unique(np.clip([low, *inner, high], low, high))
+        return np.unique([self._cut(each) for each in found.tolist()])
 
-    def _ends(self, rank: float, slack: float) -> tuple[float, float]:
-        return self._near(rank + 1, slack), self._near(self._total - rank, slack)
+    def ends(self) -> tuple[float, float]:
+        """The 1st and 99th percentiles. The patients who stand at either are inside them."""
+        low, high = self._outer()
+        return self._cut(low), roundest(high, high + self._room(high)) if _is_long(high) else high
+
+    def _outer(self) -> tuple[float, float]:
+        safe = min(FEWEST_PATIENTS - 1.0, 0.05 * self._total)  # keeps clear of the extreme patients
+        for rank, slack in ((max(0.01 * self._total, safe), 0.004), (safe, 0.0)):
+            low, high = self._near(rank + 1, slack), self._near(self._total - rank, slack)
+            if low != high:  # else a rare flag, or a measurement that is nearly always zero
+                break
+        return low, high
 
     def _near(self, rank: float, slack: float) -> float:
         reach = max(slack * self._total, min(0.5, 0.01 * self._total))
-        ends = np.searchsorted(self._ranks, (rank - reach - 1e-9, rank + reach - 1e-9))
-        low, high = self._values[np.minimum(ends, len(self._values) - 1)]
-        return roundest(limit_of(float(low))[1], limit_of(float(high))[1])
+        return roundest(self._ranked(rank - reach), self._ranked(rank + reach))
+
+    def _ranked(self, rank: float) -> float:
+        place = min(int(np.searchsorted(self._ranks, rank - 1e-9)), len(self._values) - 1)
+        return limit_of(float(self._values[place]))[1]
+
+    def _room(self, value: float) -> float:
+        """How far a long number may move: a hundredth of the spread, and a tenth of itself."""
+        spread = self._ranked(0.99 * self._total) - self._ranked(0.01 * self._total)
+        return min((spread or math.inf) / 100, abs(value) / 10)
+
+    def _cut(self, value: float) -> float:
+        """Rounds a long number down, so that “at least this” still holds for those who have it.
+
+        It passes hardly any other patient.
+        """
+        if not _is_long(value):
+            return value
+        low = value - self._room(value)
+        if below := int(np.searchsorted(self._values, value)):
+            passed = self._ranked(float(self._ranks[below - 1]) - 0.004 * self._total)
+            low = max(low, math.nextafter(passed, math.inf))
+        return roundest(min(low, value), value)

@@ -224,7 +224,7 @@ def test_matching_names_and_levels_once_serves_the_ledger_too(tab, icu, workspac
     tab.go("Patient")
     tab.type("Creatinine", 180)
     tab.sees("the model cannot rely on this patient's inputs")
-    tab.sees("“180” lies far outside the training range")
+    tab.sees("“180” lies far outside the training patients' 1st to 99th percentile")
 
 
 @pytest.mark.slow

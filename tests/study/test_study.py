@@ -132,7 +132,7 @@ def test_contributions_add_up_and_not_entered_is_not_unmeasured(icu):
     assert patient.reference_risk + sum(patient.contributions.values()) == pytest.approx(
         patient.risks["tops"][0]
     )
-    assert patient.assumed == 6 and "outside the training range" in worded(patient.warnings[1])
+    assert patient.assumed == 6 and "1st to 99th percentile" in worded(patient.warnings[1])
     reference = assess_patient(study, {})
     unmeasured = assess_patient(study, {"Albumin": None})
     assert (
