@@ -81,10 +81,11 @@ def ranges(done, new):
 
 def intrusion(study, below):
     small = small_counts(study, below)
-    blanked = Intruder(report(study))
+    blanked = Intruder(report(study, with_supplement=True))
     blanked.forget(small)
     rounding = Rounding(below)
-    rounded = Intruder(report(written(study, hide_below=below)), rounding.step, rounding.limit)
+    hidden = report(written(study, hide_below=below), with_supplement=True)
+    rounded = Intruder(hidden, rounding.step, rounding.limit)
     recovered = [
         sum(low == high for low, high in each.ranges(small).values()) for each in (blanked, rounded)
     ]

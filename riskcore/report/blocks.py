@@ -1,7 +1,7 @@
 """The content model. Every string in it is plain text, and each renderer keeps it so."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -82,6 +82,11 @@ class Document:
 def headed(title: str, blocks: Sequence[Block]) -> list[Block]:
     """Puts a heading above blocks, if there are any."""
     return [Heading(title), *blocks] if blocks else []
+
+
+def without_charts(blocks: Iterable[Block]) -> list[Block]:
+    """Keeps the words and the tables."""
+    return [block for block in blocks if not isinstance(block, Chart)]
 
 
 def in_rows(blocks: Sequence[Block]) -> list[list[Block]]:

@@ -35,11 +35,11 @@ def marked(document: Document, marks: Sequence[str]) -> Document:
     return replace(document, sections=[first, *rest]) if marks else document
 
 
-def report(study: Study) -> Document:
-    """The whole report, with counts hidden as its manuscript asks."""
+def report(study: Study, with_supplement: bool = False) -> Document:
+    """The report, with counts hidden as its manuscript asks."""
     study = for_printing(study)
     title = " ".join(study.manuscript.paragraphs("title")) or title_of(study)
-    return Document(title, subtitle_of(study), paper.sections(study))
+    return Document(title, subtitle_of(study), paper.sections(study, with_supplement))
 
 
 def small_print(study: Study, *said: str) -> Text:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from riskcore.models.protocol import Fitted
 from riskcore.models.registry import MODELS
-from riskcore.report.blocks import Block, Listing
+from riskcore.report.blocks import Block, Listing, Text, sentence
 from riskcore.stats.rounding import Rounding
 from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment
@@ -58,6 +58,10 @@ class Explanation(ABC, Generic[Fitted]):
 
     # In the report
 
+    @property
+    def heading(self) -> str:
+        return sentence(MODELS[self.key].in_a_sentence)
+
     @abstractmethod
     def printed(self, patient: pd.DataFrame) -> Printed:
         """The model for Appendix A, with this row of converted values worked through it."""
@@ -72,8 +76,17 @@ class Explanation(ABC, Generic[Fitted]):
         kind = MODELS[self.key]
         return f"{kind.title} is {kind.summary}.", []
 
+    def beyond_the_main_text(self) -> list[Block]:
+        """For Appendix D, if it decides: what a reviewer needs beside `in_brief` and `printed`."""
+        return []
+
+    def on_one_page(self) -> list[Block]:
+        """For Appendix D, if another model decides."""
+        said, shown = self.in_brief()
+        return [Text(said), *shown]
+
     def in_detail(self) -> list[list[Block]]:
-        """For each horizon from the first, what Appendix A leaves unsaid."""
+        """For the supplement, at each horizon from the first. What the pages have is dropped there."""
         return []
 
     def cautions(self) -> list[str]:

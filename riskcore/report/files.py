@@ -39,7 +39,7 @@ def report_file(study: Study, suffix: str, marks: Sequence[str] = ()) -> bytes:
     if suffix not in (".html", ".pdf", ".docx", ".xlsx"):
         raise InputError("The report's name must end in .html, .pdf, .docx or .xlsx.")
     study = for_printing(study)
-    document = marked(report(study), marks)
+    document = marked(report(study, with_supplement=suffix == ".xlsx"), marks)
     if suffix == ".docx":
         from riskcore.report.render.docx import to_docx
 
@@ -52,10 +52,11 @@ def report_file(study: Study, suffix: str, marks: Sequence[str] = ()) -> bytes:
 
 
 def figures_file(study: Study) -> bytes:
-    """A zip of every figure in the report, as SVG and as PNG at 300 dots an inch."""
+    """A zip of every figure in the report and its supplement, as SVG and as PNG at 300 dots an inch."""
     from riskcore.report.charts.static import to_image
 
-    blocks = [block for section in report(study).sections for block in section.blocks]
+    sections = report(study, with_supplement=True).sections
+    blocks = [block for section in sections for block in section.blocks]
     charts = [block for block in blocks if isinstance(block, Chart)]
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for chart in charts:

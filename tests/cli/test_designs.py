@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 from riskcore import evaluate, load_study
-from riskcore.formats.modelfile import study_to_bytes
+from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.formats.settings import settings_to_json
 from tests import designs
+from tests.report.printed import whole
 from tests.simulate import survival
 
 TIMED = ("--outcome", "status", "--event", "relapse", "--time", "years", "--horizon", "1")
@@ -46,8 +47,9 @@ def test_both_estimates_are_read_back_and_reported(train, command):
     assert f"the risk is {right:.0%} by 1. Counting the competing event as censoring" in ended.out
     assert f"would give {naive:.0%}" in ended.out and "overstated" not in ended.out + ended.err
     text = report(command)
-    assert "Aalen–Johansen curves" in text and "cumulative incidence" in text
-    assert "Kaplan–Meier curves" not in text and "overstates" not in text
+    assert "cumulative incidence" in text and "overstates" not in text
+    everything = repr(whole(study_from_bytes(Path("m.riskcore").read_bytes())))
+    assert "Aalen–Johansen curves" in everything and "Kaplan–Meier curves" not in everything
 
 
 def test_several_values_may_compete(train):

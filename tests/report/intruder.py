@@ -66,7 +66,7 @@ class Intruder:
         self.adds_up(["events", "later events"], "with")
         if "at some time" not in text:
             self.bounds["later events"] = (0, 0)
-        (first, *steps, _) = tables(document, "From rows read", "Appendix B")[0].texts
+        (first, *steps, _) = tables(document, "From rows read")[0].texts
         for name, count in (first, *steps):
             self.printed(name, count)
             self.bounds[name] = (max(self.bounds[name][0], 1), self.bounds[name][1])

@@ -2,7 +2,13 @@
 
 from riskcore.report.blocks import Heading, Items, Listing, Text
 from riskcore.report.charts.chart import Chart
+from riskcore.report.documents import report
 from riskcore.report.grid import Grid, Square
+
+
+def whole(study):
+    """The report with its supplement, which is all that any format prints."""
+    return report(study, with_supplement=True)
 
 
 def blocks_of(document, section=""):

@@ -18,7 +18,7 @@ from riskcore.models.modular.kind import MODULAR, ModularOptions
 from riskcore.models.points.explanation import points_card
 from riskcore.models.points.kind import POINTS, PointsOptions
 from riskcore.report import disclosure
-from riskcore.report.documents import patient_page, report
+from riskcore.report.documents import patient_page
 from riskcore.report.files import report_file
 from riskcore.stats.proportions import wilson
 from riskcore.stats.rounding import Few, Rounding
@@ -27,7 +27,7 @@ from riskcore.study.training.train import with_chosen
 from riskcore.study.whatif import assess_patient
 from riskcore.validation.subgroups import pool_sites
 from tests.report.intruder import Intruder
-from tests.report.printed import blocks_of, charts, tables, text_of
+from tests.report.printed import blocks_of, charts, tables, text_of, whole
 from tests.simulate import logistic_cohort, trained, written
 
 
@@ -67,14 +67,14 @@ def small_study():
 
 
 def small_counts(study, below):
-    counts = Intruder(report(study)).exact_counts()
+    counts = Intruder(whole(study)).exact_counts()
     return {name: count for name, count in counts.items() if 0 < count < below}
 
 
 def assert_none_is_recovered(study, below):
     small = small_counts(study, below)
     rounding = Rounding(below)
-    intruder = Intruder(report(written(study, hide_below=below)), rounding.step, rounding.limit)
+    intruder = Intruder(whole(written(study, hide_below=below)), rounding.step, rounding.limit)
     found = intruder.ranges(small)
     assert small
     assert not {name for name, (low, high) in found.items() if not low <= small[name] <= high}
@@ -83,7 +83,7 @@ def assert_none_is_recovered(study, below):
 
 def test_the_intruder_defeats_plain_suppression(sparse):
     small = small_counts(sparse, 5)
-    intruder = Intruder(report(sparse))
+    intruder = Intruder(whole(sparse))
     intruder.forget(small)
     found = intruder.ranges(small)
     assert found["lactate", "measured", "without"] == (4, 4)
@@ -117,7 +117,7 @@ def test_two_studies_that_differ_in_a_small_count_print_alike(sparse):
         ]
         described = replace(sparse.description, characteristics=tuple(changed))
         return text_of(
-            blocks_of(report(written(replace(sparse, description=described), hide_below=5)))
+            blocks_of(whole(written(replace(sparse, description=described), hide_below=5)))
         )
 
     assert printed((1, 0), (0, 0)) == printed((0, 4), (3, 1)) == printed((5, 2), (0, 7))
@@ -135,7 +135,7 @@ def test_no_exact_total_is_printed_anywhere(sparse):
     }
     telling = "|".join(str(count) for count in exact if count % 5)
     documents = [
-        report(study),
+        whole(study),
         bedside_card(study),
         points_card(study),
         patient_page(study, 1, assess_patient(sparse, {})),
@@ -144,7 +144,7 @@ def test_no_exact_total_is_printed_anywhere(sparse):
         to_csv(risk_table_numbers(study)).decode()
     ]
     count = rf"(?<![\d.−-])({telling}) (of|patients|rows|had|analysed)|\(({telling})\)"
-    assert re.search(count, text_of(blocks_of(report(sparse))))
+    assert re.search(count, text_of(blocks_of(whole(sparse))))
     assert not [found for text in texts for found in re.findall(count, text)]
     assert all("rounded to the nearest 5" in text for text in texts[:-1])
     assert "does not cover" in texts[0]
@@ -166,12 +166,12 @@ def test_a_spreadsheet_never_holds_the_number_that_stands_for_few(sparse):
 
 
 def test_figures_show_only_what_the_rounded_counts_give(sparse):
-    document = report(written(sparse, hide_below=5))
+    document = whole(written(sparse, hide_below=5))
     bands = tables(document, "Held-out rates")[0].texts
     shown = [(int(n), int(events)) for _, n, events, _, rate in bands if rate != "withheld"]
     assert 0 < len(shown) < len(bands)
     (points,) = (
-        s for s in charts(document, "Calibration", "Appendix C")[0].series if s.name == "Risk table"
+        s for s in charts(document, "Calibration", "Supplement")[0].series if s.name == "Risk table"
     )
     patients, events = np.array(shown).T
     assert points.y == pytest.approx(events / patients)
@@ -179,7 +179,7 @@ def test_figures_show_only_what_the_rounded_counts_give(sparse):
         np.array(wilson(events / patients, patients))
     )
     cases = Rounding(5).count(sparse.performance.events)
-    for line in charts(document, "ROC curve", "Appendix C")[0].series[1:]:
+    for line in charts(document, "ROC curve", "Supplement")[0].series[1:]:
         caught = (np.asarray(line.y) * cases).round(6)
         assert set(caught[caught % 5 != 0]) <= {4, cases - 4}
     assert not charts(document, "Error against")
@@ -201,7 +201,7 @@ def test_a_raw_rate_is_withheld_with_its_counts():
     )
     for document in (
         bedside_card(study),
-        report(replace(study, settings=replace(study.settings, chosen=MODULAR.key))),
+        whole(replace(study, settings=replace(study.settings, chosen=MODULAR.key))),
     ):
         text = text_of(blocks_of(document))
         assert "withheld" in text and "nan" not in text.split()
@@ -211,7 +211,7 @@ def test_a_raw_rate_is_withheld_with_its_counts():
 @pytest.mark.parametrize("model", ["tops", "modular", "regression", "points"])
 def test_a_limit_above_the_cohorts_events_hides_its_results_and_breaks_nothing(model):
     study = written(with_chosen(small_study(), model), hide_below=100)
-    text = text_of(blocks_of(report(study)))
+    text = text_of(blocks_of(whole(study)))
     assert "<150 of 300 patients" in text and "cannot be judged" in text
     assert not disclosure.for_printing(study).rates
     assert not re.search(r"\bnan\b", text + text_of(blocks_of(bedside_card(study))))
@@ -262,8 +262,8 @@ def test_every_whole_number_in_the_evidence_is_rounded_or_counts_no_patients(spa
 
 
 def test_every_printed_count_is_the_true_one_rounded(sparse):
-    truth = Intruder(report(sparse)).exact_counts()
-    said = Intruder(report(written(sparse, hide_below=5)), 5, 8).bounds
+    truth = Intruder(whole(sparse)).exact_counts()
+    said = Intruder(whole(written(sparse, hide_below=5)), 5, 8).bounds
     said = {name: ends for name, ends in said.items() if name in truth}
     assert len(said) > 100
     assert not {name for name, (low, high) in said.items() if not low <= truth[name] <= high}

@@ -19,6 +19,7 @@ from riskcore.report.documents import report
 from riskcore.report.files import report_file
 from riskcore.report.grid import Grid
 from riskcore.report.paper.checklists import OPEN
+from riskcore.report.paper.numbering import content_of
 from riskcore.report.paper.recipe import example_patient
 from riskcore.study.external.new_cohort import RowChoice, new_cohort
 from riskcore.study.external.validation import validate, with_external
@@ -28,7 +29,8 @@ from riskcore.study.training.train import with_chosen
 from riskcore.study.updating.recalibration import recalibrate
 from tests import designs
 from tests.models.test_specified import ward
-from tests.report.printed import blocks_of, charts, tables, text_of
+from tests.report.office import as_pdf
+from tests.report.printed import blocks_of, charts, tables, text_of, whole
 from tests.report.test_specified import OPTIONS, QUESTIONS
 from tests.simulate import logistic_cohort, trained, written
 
@@ -61,8 +63,10 @@ def test_the_first_page_leads_with_the_recommended_model_on_other_patients(exter
     assert first.startswith(f"The recommended model is {study.deciding.in_a_sentence}")
     assert second.startswith("In the external cohort")
     assert f"{len(cohort)} patients" in lead and auc.text(2) in lead
-    (figure,) = (block for block in front if isinstance(block, Chart | Grid | Listing))
+    figure, drivers = (block for block in front if isinstance(block, Chart | Grid | Listing))
     assert figure.title.startswith("Figure 1. Calibration") and "“other.csv”" in figure.caption
+    assert drivers.title == "Figure 2. What drives the risk"
+    assert re.search(f"depends (most )?on {re.escape(drivers.y.labels[0])}", text_of(front))
     assert [each.name for each in figure.series if each.name] == [study.deciding.title]
 
 
@@ -115,10 +119,46 @@ def test_every_table_and_figure_has_a_number_its_patients_and_its_horizon(extern
     assert {"Table ", "Figure ", "Table A", "Figure D"} <= numbers.keys()
 
 
+def assert_nothing_twice(document):
+    shown = [b for b in blocks_of(document) if isinstance(b, Listing | Chart | Grid)]
+    seen = {}
+    for block in shown:
+        assert seen.setdefault(content_of(block), block.title) == block.title
+
+
+def test_nothing_is_shown_twice_and_the_supplement_has_the_rest(heart):
+    study = with_chosen(validated(heart, OTHERS["heart"]())[0], "regression")
+    document = whole(study)
+    assert_nothing_twice(document)
+    others = [b for b in blocks_of(document, "Appendix D") if isinstance(b, Listing | Chart | Grid)]
+    assert [type(each) for each in others] == [Chart] * 4 + [Grid] and others[-1].checklists
+    assert len(tables(document, "Truth table", "Supplement")) == len(others[-1].checklists)
+    assert tables(document, "Risk table", "Supplement") and charts(document, "Error against")
+    assert len(charts(document, "Distribution of risks", "Supplement")) == 2
+
+
+def test_table_1_keeps_age_and_sex_and_long_fractions_are_rounded():
+    frame, y = logistic_cohort(300, 24)
+    random = np.random.default_rng(0)
+    frame = frame.round(1).assign(
+        age_years=random.integers(40, 90, 300),
+        Sex=random.choice(["F", "M"], 300),
+        dasi=np.where(y, random.choice([14.75195, 21.00976562], 300, p=[0.2, 0.8]), 14.75195),
+        y=y,
+    )
+    settings = Settings(question=Question("y", ("1",), include=("dasi",)), folds=2, repeats=1)
+    document = report(trained(frame, settings).study)
+    (table,) = tables(document, "Characteristics of the patients")
+    assert {"age_years", "Sex"} <= {row[0] for row in table.rows} and "of 27" in table.note
+    text = text_of(blocks_of(document))
+    assert re.findall(r".{20}\b\d+\.\d{5,}", text.replace("1708.06425", "")) == []
+    assert "(a default)" in text_of(document.sections[0].blocks)
+
+
 def test_the_other_cohort_is_described_beside_the_first(external):
     study, cohort = external
     document = report(recalibrate(study, cohort, "other.csv", True).study)
-    table = tables(document, "Characteristics of the patients", "Appendix B")[0]
+    table = tables(document, "Characteristics of the patients")[0]
     assert table.columns[2:] == [
         f"Development cohort ({study.description.patients:,})",
         f"“other.csv” ({len(cohort)})",
@@ -162,7 +202,7 @@ def test_median_follow_up_is_the_reverse_kaplan_meier(relapse):
 
 
 def test_numbers_at_risk_are_at_round_times(heart):
-    (table,) = tables(report(heart.study), "Numbers at risk")
+    (table,) = tables(whole(heart.study), "Numbers at risk")
     times = [float(re.search(r"[\d.]+", name)[0]) for name in table.columns[1:]]
     assert len(times) >= 4 and all(time % 50 == 0 for time in times[:-1])
     rows = heart.study.model(MODELS["modular"]).row_of(heart.scores(heart.frame).values)
@@ -267,6 +307,7 @@ def test_every_model_has_a_worked_example(kind):
         risk = study.scorer.risk(key, example_patient(study))[0, 0]
         text = text_of(blocks_of(document, "Appendix A"))
         assert f" is {risk:.1%}." in text
+        assert_nothing_twice(document)
         if spans := tables(document, "span by span"):
             assert float(spans[0].rows[-1][3]) == pytest.approx(risk, abs=1e-4)
         elif key == "specified" and kind == "yes/no":
@@ -325,6 +366,14 @@ def test_the_main_text_fits_eight_pages_and_the_settings_are_not_in_it(external)
     assert len(rest) <= 6 and "Intended use" in first and second.startswith("Introduction")
     text = text_of(blocks_of(report(study)))
     assert study.provenance.data_digest in text and '"format"' not in text
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("blank_charts")
+@pytest.mark.parametrize("suffix", [".pdf", ".docx"])
+def test_a_study_of_a_few_predictors_and_three_horizons_fits_twelve_pages(heart, suffix, tmp_path):
+    pdf = as_pdf(report_file(heart.study, suffix), suffix, tmp_path)
+    assert len(PdfReader(io.BytesIO(pdf)).pages) <= 12
 
 
 @pytest.mark.slow

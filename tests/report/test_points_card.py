@@ -85,6 +85,19 @@ def test_thin_totals_are_merged_marked_and_hidden(heart):
     assert set(counts) == {"withheld", "<8", 50}
 
 
+def test_totals_are_merged_only_as_far_as_a_page_needs(heart):
+    def totals(items):
+        model = longest(heart.study)
+        patients = np.r_[0, 0, np.full(20, 50), np.zeros(5 * items - 21)]
+        cut = PointsModel(
+            model.horizons, model.items[:items], model.risk[: len(patients)], patients
+        )
+        return [row[0] for row in explanation.card(having(heart.study, cut))[2].rows]
+
+    assert totals(7) == list(map(str, range(36)))
+    assert totals(9) == [*map(str, range(39)), "39 to 45"]
+
+
 def test_the_card_is_recalibrated_and_the_tables_are_not(heart):
     model = longest(heart.study)
     study = having(heart.study, model)

@@ -9,7 +9,7 @@ from riskcore.report import disclosure
 from riskcore.report.blocks import Block, Text, percent, sentence
 from riskcore.report.content import cohort, design, methods, preparation
 from riskcore.report.content.cautions import SIMULATED
-from riskcore.report.content.origin import origin_of
+from riskcore.report.content.threshold import threshold_in_words
 from riskcore.report.explanation import explain
 from riskcore.report.paper import front
 from riskcore.study.study import Study
@@ -34,7 +34,7 @@ def about(program: Program, marks: Sequence[str]) -> About:
     exact = program.study
     hiding = replace(exact.manuscript, hide_below=max(exact.manuscript.hide_below, _HIDE_BELOW))
     study = disclosure.for_printing(replace(exact, manuscript=hiding))
-    how = origin_of(study).made
+    how = "entered" if study.deciding.is_given else "trained"
     identity = (
         f"{sentence(study.deciding.in_a_sentence)}, {how} on {study.provenance.trained}. "
         f"Model fingerprint {study.key}. This calculator was made on {date.today().isoformat()}."
@@ -66,6 +66,8 @@ def _intended(study: Study) -> list[str]:
     if study.has_met_patients:
         events = cohort.events_in_words(study.description, study.question)
         text = f"Patients like those in its study, where about {events}."
+        if study.deciding.is_given:
+            text = f"It was checked on local patients, where about {events}."
         said.append(text.replace("about <", "<"))
     return [
         " ".join(said).strip(),
@@ -78,6 +80,6 @@ def _intended(study: Study) -> list[str]:
 def _band(study: Study) -> list[str]:
     plan = study.gate.plan
     low, high = plan.close_calls
-    text = f"A risk of {100 * plan.threshold:g}% or more is flagged."
+    text = f"A risk at or above {threshold_in_words(study)} is flagged."
     close = f" One between {percent(low)} and {percent(high)} is a close call, and is referred."
     return [text + (close if low < high else "")] if plan.approved else []

@@ -31,7 +31,7 @@ _ROWS = (1000, 500, 200, 100)
 _MOST_FORMULAS = 120_000  # for many patients, so that the file opens in seconds
 _MOST_COLUMNS = 16_384
 _SPARE_COLUMNS = 200  # for those of a pasted table that the model does not use
-_WIDTHS = (34, 20, 20, 46)  # of the patient's sheet, in characters
+_WIDTHS = (34, 20, 24, 42)  # of the patient's sheet, in characters
 _LOOKS: dict[str, dict[str, Any]] = {
     "plain": {},
     "title": {"bold": True, "font_size": 15},
@@ -179,7 +179,8 @@ class _Workbook:
             self._formula(PATIENT, row, 1, result(risk), "risk")
         self._across(heading - 1, " " * 280, "note")
         self._formula(PATIENT, heading - 1, 0, result(said[2]), "note")
-        for column, text in enumerate(("Input", "Value", "Usual range", "Check")):
+        usual = "1st to 99th percentile" if study.training else "Usual range"
+        for column, text in enumerate(("Input", "Value", usual, "Check")):
             self._text(PATIENT, heading, column, text, "heading")
         for row, (name, check) in enumerate(zip(self.names, checks, strict=True), heading + 1):
             self._text(PATIENT, row, 0, study.label(name))

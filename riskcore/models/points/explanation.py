@@ -31,6 +31,7 @@ from riskcore.report.content import cohort, design, preparation
 from riskcore.report.content.cautions import in_brief
 from riskcore.report.content.full_model import CONDITION_COLUMNS, condition_cells, horizon_cells
 from riskcore.report.content.parameters import cut_points
+from riskcore.report.content.threshold import threshold_in_words
 from riskcore.report.disclosure import for_printing
 from riskcore.report.documents import small_print, subtitle_of, title_of
 from riskcore.report.explanation import RARE_LEVELS, Explanation, ParameterCount, Printed
@@ -39,20 +40,28 @@ from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment
 from riskcore.text import counted
 
-_MOST_UNMERGED = 16  # totals
+_MOST_LINES = 40  # of totals, that a page holds below ten items
 
 
 class PointsExplanation(Explanation[PointsModel]):
     def printed(self, patient: pd.DataFrame) -> Printed:
+        scored = [
+            (self.study.phrasing.words(item.condition), item.points)
+            for item in self.model.items
+            if meets(patient, item.condition)[0]
+        ]
+        worked = [Listing("The worked example", ["Item", "Points"], scored)] if scored else []
         total = Text(f"That adds up to {self._points(patient)}.")
-        return Printed(card(self.study), [*card(self.study, patient)[1:2], total])
+        return Printed(card(self.study), [*worked, total])
 
     def in_brief(self) -> tuple[str, list[Block]]:
-        blocks = card(self.study)
-        return said_in(blocks[:1]), blocks[1:2]
+        if not (items := self.model.items):
+            return said_in(card(self.study)), []
+        size = f"{counted(len(items), 'item')}, worth {counted(self.model.highest, 'point')} in all"
+        return f"The points score has {size}.", []
 
-    def in_detail(self) -> list[list[Block]]:
-        return [] if self.decides else [card(self.study)]
+    def on_one_page(self) -> list[Block]:
+        return card(self.study)
 
     def parameters(self, candidates: int) -> ParameterCount:
         cuts = cut_points(self.study, [item.condition for item in self.model.items])
@@ -209,7 +218,7 @@ def _totals(study: Study, marked: int | None) -> Listing:
             [_range(*map(str, ends)), *risks, sides[span[0]].item(), size, "; ".join(notes)]
         )
     by = [f" by {question.span(horizon)}" if horizon else "" for horizon in question.axis]
-    against = f"Against the threshold of {100 * plan.threshold:g}%{by[0] if len(by) > 1 else ''}"
+    against = f"Against the threshold of {threshold_in_words(study)}{by[0] if len(by) > 1 else ''}"
     columns = ["Total", *(f"Risk{each}" for each in by), against, "Training patients", "Note"]
     width = len(columns) if any(row[-1] for row in rows) else len(columns) - 1
     remarks = {
@@ -225,14 +234,14 @@ def _totals(study: Study, marked: int | None) -> Listing:
 
 
 def _spans(patients: Floats, sides: list[str]) -> list[list[int]]:
-    """The totals on each line. A long table's thin ends are merged, but never across a decision."""
-    totals = range(len(patients))
-    if len(totals) <= _MOST_UNMERGED:
-        return [[total] for total in totals]
-    low = patients.cumsum() < THIN_BELOW
-    high = patients[::-1].cumsum()[::-1] < THIN_BELOW
+    """The totals on each line. Thin ends are merged as far as a page needs, and never across a decision."""
+    totals = np.arange(len(patients))
+    excess = len(totals) - _MOST_LINES
+    high = (patients[::-1].cumsum()[::-1] < THIN_BELOW) & (totals[::-1] <= excess)
+    low = (patients.cumsum() < THIN_BELOW) & (totals <= excess - max(high.sum() - 1, 0))
     line = np.select([low, high], [-1, len(totals)], totals)
-    return [list(span) for _, span in groupby(totals, lambda total: (line[total], sides[total]))]
+    runs = groupby(totals.tolist(), lambda total: (line[total], sides[total]))
+    return [list(span) for _, span in runs]
 
 
 def _range(first: str, last: str) -> str:

@@ -38,10 +38,13 @@ class PublishedExplanation(Explanation[PublishedModel]):
     def in_brief(self) -> tuple[str, list[Block]]:
         given = self._definition
         said = f"The published model “{given.name}” takes {counted(len(given.sources), 'input')}."
-        return said, [inputs_table(given)]
+        return said, []
+
+    def on_one_page(self) -> list[Block]:
+        return as_used(self.study)
 
     def in_detail(self) -> list[list[Block]]:
-        return [] if self.decides else [blocks(self.study)]
+        return [blocks(self.study)]
 
     def parameters(self, candidates: int) -> ParameterCount:
         return ParameterCount(0)

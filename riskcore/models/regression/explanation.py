@@ -1,5 +1,7 @@
 """The baseline regression, in the report."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from riskcore.arrays import Floats
@@ -73,7 +75,9 @@ class RegressionExplanation(Explanation[RegressionModel]):
         measure = "Hazard ratio" if self.model.learner == "cox" else "Odds ratio"
         measure = "Cause-specific hazard ratio" if self.model.competing else measure
         effects = regression_effects(self.study)[:most]
-        return [*charts.effect_charts(effects, self.study, self.key, measure)]
+        whose = "" if self.decides else ", in plain regression"
+        drawn = charts.effect_charts(effects, self.study, self.key, measure)
+        return [replace(each, title=each.title + whose) for each in drawn]
 
     def handling(self) -> tuple[str, str]:
         return (

@@ -20,8 +20,10 @@ def faults_elsewhere(study: Study, model: str) -> list[Notice]:
 
 def of_size(study: Study) -> list[Notice]:
     """Says if the sample is short. With under half of the needed patients, the model is exploratory."""
+    if study.deciding.is_given:  # it was not developed on these patients
+        return []
     size = sample_size(study)
-    if size.grade == "too_small" and not study.deciding.is_given:
+    if size.grade == "too_small":
         return [replace(size.notice, code="exploratory")]
     return [] if size.grade == "enough" else [size.notice]
 

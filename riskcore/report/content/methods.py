@@ -7,6 +7,7 @@ from riskcore.report.blocks import Listing
 from riskcore.report.content import design, selection
 from riskcore.report.content.origin import origin_of
 from riskcore.report.content.preparation import in_methods
+from riskcore.report.content.threshold import threshold_in_words
 from riskcore.study.study import Study
 from riskcore.text import counted, number_text
 
@@ -108,7 +109,7 @@ def of_gate(study: Study) -> str:
     """How risks become decisions."""
     plan = study.gate.plan
     return (
-        f"The output is a risk; patients are flagged at {100 * plan.threshold:g}% or more, and "
+        f"The output is a risk; patients are flagged at or above {threshold_in_words(study)}, and "
         "decisions are gated by a confidence cut and "
         f"SafePredict (Kocak et al., arXiv:1708.06425) with a target error of {plan.target:.3g}. "
         f"The seed was {study.settings.seed}."

@@ -11,6 +11,7 @@ from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.gate import approval_in_words, conclusion
 from riskcore.report.content.measures import MEASURES, measures_table
 from riskcore.report.content.performance import curves
+from riskcore.report.content.threshold import threshold_in_words
 from riskcore.study.external.validation import FEW_EVENTS
 from riskcore.study.study import Study, Update
 from riskcore.text import counted
@@ -42,7 +43,10 @@ def before_and_after(study: Study, update: Update, was: str) -> Listing:
     patients, events = update.after.patients, update.after.events
     rows = [
         ["Deciding model", MODELS[was].title, study.deciding.title],
-        ["Threshold", *(f"{100 * each.threshold:g}%" for each in (update.before, update.after))],
+        [
+            "Threshold",
+            *(threshold_in_words(study, each.threshold) for each in (update.before, update.after)),
+        ],
     ]
     for name in _SHOWN:
         label, digits = MEASURES[name]

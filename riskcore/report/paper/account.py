@@ -1,12 +1,14 @@
 """The parts of the paper that depend on where the models came from. Each origin has a subclass."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from riskcore.report.blocks import Block
 from riskcore.report.paper.evidence import Evidence
 from riskcore.report.paper.numbering import Numbering
 from riskcore.study.study import Study
+from riskcore.validation.subgroups import Breakdown
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,12 @@ class Account(ABC):
         """For Appendix B: what was made of the training file."""
         return []
 
-    def results(self, number: Numbering) -> list[Block]:
-        """For Appendix C: every result of training."""
+    def results(self, number: Numbering, subgroups: Sequence[Breakdown]) -> list[Block]:
+        """For Appendix C: the results of training, with these of its subgroups."""
+        return []
+
+    def further_results(self) -> list[Block]:
+        """For the supplement: every curve and table of training, at the primary horizon."""
         return []
 
     def leakage(self) -> list[str]:

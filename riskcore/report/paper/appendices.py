@@ -2,19 +2,29 @@
 
 from collections.abc import Callable
 
-from riskcore.models.registry import MODELS
 from riskcore.report import disclosure
-from riskcore.report.blocks import Block, Heading, Items, Section, Text, headed, sentence
-from riskcore.report.content import characteristics, cohort, design, gate, methods, performance
-from riskcore.report.content.measures import measures_table
-from riskcore.report.content.origin import origin_of
+from riskcore.report.blocks import Block, Items, Text, headed, without_charts
+from riskcore.report.content import (
+    characteristics,
+    cohort,
+    design,
+    existing,
+    gate,
+    methods,
+    performance,
+    size,
+)
 from riskcore.report.explanation import explain_all
-from riskcore.report.paper import checklists, evidence, front, participants, recipe
+from riskcore.report.paper import checklists, evidence, front, participants, recipe, results
 from riskcore.report.paper.accounts import account_of
 from riskcore.report.paper.numbering import Numbering
-from riskcore.study.study import Study
+from riskcore.study.study import External, Study
 
 _NO_PATIENTS: list[Block] = [Text("The model has not been tried on local patients.")]
+
+
+def _in_the_supplement(what: str) -> Text:
+    return Text(f"The supplement, in the XLSX report, has {what}.", "small")
 
 
 def _full_model(study: Study, number: Numbering) -> list[Block]:
@@ -28,51 +38,64 @@ def _patients(study: Study, number: Numbering) -> list[Block]:
     blocks: list[Block] = [Items(warnings, "warning")]
     if others and participants.can_be_compared(study):
         table = participants.cohorts_table(study, others)
-        blocks += number(participants.scope(study, others), [table])
+        blocks += number.unless_shown(participants.scope(study, others), [table])
     if not study.has_met_patients:
         return blocks + (_NO_PATIENTS if not study.external else [])
+    is_drawn = participants.is_drawn_in_full(study, own.flow)
     tables: list[Block] = [
         *design.summary(study),
-        cohort.flow_table(own.flow, study.labels),
+        *([] if is_drawn else [cohort.flow_table(own.flow, study.labels)]),
         characteristics.by_outcome(own, study.label, study.rounding),
         *account_of(study).reading(),
     ]
-    scope = evidence.scope(study, origin_of(study).cohort, own.patients, study.question.axis[0])
-    return blocks + number(scope, tables)
+    return blocks + number(evidence.of_own_cohort(study), tables)
+
+
+def _external(study: Study, each: External, number: Numbering) -> list[Block]:
+    test = evidence.of_external(each)
+    blocks = performance.external_verdict(study, each)
+    for result in each.performances:
+        if not results.is_fully_shown(study, result):
+            scope = evidence.scope(study, test.name, result.patients, result.horizon)
+            blocks += number(scope, [performance.external_table(study, result)])
+    subgroups = results.subgroups_not_shown(study, each.subgroups)
+    is_drawn = participants.is_drawn_in_full(study, each.flow)
+    rest = [
+        Text(size.of_validation(test.performance, study.chosen)),
+        *(performance.breakdown_table(study, breakdown) for breakdown in subgroups),
+        *without_charts(b for found in each.existing for b in existing.comparison(study, found)),
+        *([] if is_drawn else [cohort.flow_table(each.flow, study.labels)]),
+        *([performance.shifts_table(study, each.shifts)] if each.shifts else []),
+    ]
+    return blocks + number(test.scope(study), rest)
 
 
 def _performance(study: Study, number: Numbering) -> list[Block]:
-    blocks = account_of(study).results(number)
+    subgroups = results.subgroups_not_shown(study, study.subgroups)
+    blocks = account_of(study).results(number, subgroups)
     for each in study.external:
-        test = evidence.of_external(each)
-        blocks += performance.external_verdict(study, each)
-        for result in each.performances:
-            scope = evidence.scope(study, test.name, result.patients, result.horizon)
-            blocks += number(scope, [performance.external_table(study, result)])
-        blocks += number(test.scope(study), performance.external_detail(study, each))
-    if (update := study.update) and (study.recalibration or not study.external):
-        title = "Recalibrated, and held out" if study.recalibration else "As published"
-        table = measures_table(update.after, title, "")
-        shown = [Heading(title), table, *performance.curves(update.after)]
-        blocks += number(evidence.of_update(study), shown)
-    return blocks or _NO_PATIENTS
+        blocks += _external(study, each, number)
+    if study.update and not results.is_fully_shown(study, study.update.after):
+        blocks += number(evidence.of_update(study), without_charts(results.of_the_update(study)))
+    if not (blocks or study.update):
+        return _NO_PATIENTS
+    return [_in_the_supplement("each model's curves, in each cohort"), *blocks]
 
 
 def _models(study: Study, number: Numbering) -> list[Block]:
     blocks: list[Block] = []
     for each in sorted(explain_all(study), key=lambda each: not each.decides):
-        shown = []
-        for horizon, part in enumerate(each.in_detail()):
-            shown += number(evidence.of_training(study, horizon), part)
-        blocks += headed(sentence(MODELS[each.key].in_a_sentence), shown)
-    return blocks or [Text("There is no other model.")]
+        shown = each.beyond_the_main_text() if each.decides else each.on_one_page()
+        blocks += headed(each.heading, number.unless_shown(evidence.of_training(study), shown))
+    if not study.training:
+        return blocks or [Text("There is no other model.")]
+    return [_in_the_supplement("every model in detail, at each horizon"), *blocks]
 
 
 def _gate(study: Study, number: Numbering) -> list[Block]:
     if not study.has_met_patients:
         return _NO_PATIENTS
-    scope = evidence.of_update(study) if study.update else evidence.of_training(study)
-    return number(scope, gate.in_full(study))
+    return number(evidence.of_gate(study), without_charts(gate.in_full(study)))
 
 
 def _whole_study(study: Study) -> str:
@@ -90,20 +113,12 @@ def _provenance(study: Study, number: Numbering) -> list[Block]:
     return number(_whole_study(study), [table]) + headed("Small counts", list(map(Text, said)))
 
 
-_APPENDICES: dict[str, Callable[[Study, Numbering], list[Block]]] = {
-    "The full model": _full_model,
-    "Patients and data": _patients,
-    "Performance": _performance,
-    "Models in detail": _models,
-    "The gate": _gate,
-    "Checklists": _checklists,
-    "Provenance": _provenance,
+BY_LETTER: dict[str, tuple[str, Callable[[Study, Numbering], list[Block]]]] = {
+    "A": ("The full model", _full_model),
+    "B": ("Patients and data", _patients),
+    "C": ("Performance", _performance),
+    "D": ("Models in detail", _models),
+    "E": ("The gate", _gate),
+    "F": ("Checklists", _checklists),
+    "G": ("Provenance", _provenance),
 }
-
-
-def sections(study: Study) -> list[Section]:
-    found = []
-    for letter, (title, build) in zip("ABCDEFG", _APPENDICES.items(), strict=True):
-        blocks = build(study, Numbering(letter))
-        found.append(Section(f"Appendix {letter}. {title}", blocks, new_page=letter == "A"))
-    return found

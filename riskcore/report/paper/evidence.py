@@ -43,6 +43,15 @@ def of_update(study: Study) -> str:
     return scope(study, "Patients of the update", after.patients, after.horizon)
 
 
+def of_own_cohort(study: Study) -> str:
+    cohort = origin_of(study).cohort
+    return scope(study, cohort, study.description.patients, study.question.axis[0])
+
+
+def of_gate(study: Study) -> str:
+    return of_update(study) if study.update else of_training(study)
+
+
 def of_external(each: External) -> Evidence:
     unchecked = "Overlapping cohort" if each.overlaps else "Unchecked cohort"
     kind = "External cohort" if each.separate else unchecked

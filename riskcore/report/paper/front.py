@@ -1,4 +1,4 @@
-"""The first page: the question, the model to use, and its most independent result."""
+"""The first page: the question, the model to use, its most independent result, and what drives the risk."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,10 +8,11 @@ from riskcore.notices import Notice
 from riskcore.report import disclosure
 from riskcore.report.blocks import Block, Items, Text, headed, percent
 from riskcore.report.charts.performance import calibration_chart
-from riskcore.report.content import gate, instability, methods, performance, preparation
+from riskcore.report.content import gate, influence, instability, methods, performance, preparation
 from riskcore.report.content.cautions import cautions
 from riskcore.report.content.conclusion import faults_elsewhere, verdict_of
 from riskcore.report.content.performance import short
+from riskcore.report.content.threshold import threshold_in_words
 from riskcore.report.paper import evidence
 from riskcore.report.paper.accounts import account_of
 from riskcore.report.paper.evidence import Evidence
@@ -21,7 +22,7 @@ from riskcore.validation.subgroups import Breakdown, pool_sites
 from riskcore.validation.verdict import judge_chosen
 
 WARNINGS_IN_FRONT = 5
-_MOST_SITES_DRAWN = 10
+_HEIGHT = 360
 _FAILURES = {
     "no_better_decisions": "It gives no better decisions than flagging everybody or nobody.",
     "no_better_than_chance": "It does not rank patients clearly better than chance.",
@@ -49,14 +50,16 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
     if (more := len(found) - WARNINGS_IN_FRONT) > 0:
         found = [*found[:WARNINGS_IN_FRONT], f"{more} more are in Appendix B."]
     result, figure = _result(study, number)
+    drivers, bars = _drivers(study, number)
     abstract = [Text(each) for each in study.manuscript.paragraphs("abstract")]
     small = [methods.INTENDED_USE, methods.NOT_A_DEVICE, *disclosure.in_brief(study.rounding)]
     return [
         Text(f"How well can the risk of {outcome} be predicted? {account.aim()}"),
         Text(f"{account.recommendation()} {result}".strip(), "lead"),
-        Items([*_of_the_choice(study), *_of_its_use(study)]),
+        Items([*drivers, *_of_the_choice(study), *_of_its_use(study)]),
         *preparation.when_it_applies(study),
         *figure,
+        *bars,
         Items(found, "warning"),
         Text(" ".join(small), "small"),
         *headed("Abstract", abstract),
@@ -71,6 +74,13 @@ def validation_in_brief(study: Study) -> list[str]:
     return [said, *account_of(study).provisos(), *_of_its_use(study)]
 
 
+def _drivers(study: Study, number: Numbering) -> tuple[list[str], list[Block]]:
+    if not (said := influence.in_words(study)):
+        return [], []
+    bars = number(evidence.of_own_cohort(study), [replace(influence.chart(study), height=_HEIGHT)])
+    return [f"{said.removesuffix('.')}{cite(bars)}."], bars
+
+
 def _result(study: Study, number: Numbering) -> tuple[str, list[Block]]:
     if not (tests := evidence.ranked(study)):
         return "", []
@@ -83,7 +93,7 @@ def _result(study: Study, number: Numbering) -> tuple[str, list[Block]]:
     if drawn:
         chart = calibration_chart(drawn.of_one_model(study.chosen))
         title = f"Calibration of {study.deciding.in_a_sentence}"
-        figure = number(drawn.scope(study), [replace(chart, title=title, wide=True, height=400)])
+        figure = number(drawn.scope(study), [replace(chart, title=title, height=_HEIGHT)])
     return _in_words(study, first, cite(figure) if drawn is first else ""), figure
 
 
@@ -98,6 +108,8 @@ def _in_words(study: Study, test: Evidence, figure: str) -> str:
         f"its AUC is {scored.auc.text(2)}, its ratio of observed to expected events "
         f"{short(scored.oe_ratio)}, and its calibration slope {short(scored.calibration_slope)}{figure}."
     )
+    if scored.lacking:
+        text += " These leave out the patients to whom it gives no risk."
     return " ".join([text, *_faults(study, test)])
 
 
@@ -113,10 +125,9 @@ def _faults(study: Study, test: Evidence) -> list[str]:
 
 def _across_sites(study: Study, sites: Breakdown, number: Numbering) -> tuple[str, list[Block]]:
     chart = performance.sites_chart(sites, "auc", [study.chosen])
-    if len(sites.parts) > _MOST_SITES_DRAWN:
-        chart = replace(chart, height=110 + 16 * len(sites.parts))
+    chart = replace(chart, wide=False, height=max(_HEIGHT, 110 + 16 * len(sites.parts)))
     scope = f"{evidence.of_training(study)} Each site was scored by a model built without it."
-    figure = number(scope, [replace(chart, wide=True)])
+    figure = number(scope, [chart])
     return _later_first(study, _at_sites(study, cite(figure))), figure
 
 
@@ -151,8 +162,9 @@ def _of_the_choice(study: Study) -> list[str]:
         scored = result.models[study.chosen]
         rule = "everybody" if result.flag_all > 0 else "nobody"
         if not scored.lacking:
+            threshold = threshold_in_words(study, result.threshold)
             said.append(
-                f"{tests[0].where}, its net benefit at a threshold of {100 * result.threshold:g}% is "
+                f"{tests[0].where}, its net benefit at a threshold of {threshold} is "
                 f"{short(scored.net_benefit, 3)}, against {max(result.flag_all, 0):.3f} for flagging {rule}."
             )
     said += account_of(study).verdict()

@@ -1,8 +1,10 @@
 """The paper's account of models that were trained here."""
 
+from collections.abc import Sequence
+
 from riskcore.messages.notices import paragraph
 from riskcore.models.registry import MODELS
-from riskcore.report.blocks import Block, Heading, Listing, Text, headed
+from riskcore.report.blocks import Block, Heading, Listing, Text, headed, without_charts
 from riskcore.report.content import (
     cohort,
     design,
@@ -25,6 +27,7 @@ from riskcore.report.paper.evidence import Evidence
 from riskcore.report.paper.numbering import Numbering, cite
 from riskcore.study.study import Study
 from riskcore.text import counted
+from riskcore.validation.subgroups import Breakdown
 
 _UNVALIDATED = "There has been no external validation."
 _PROVISOS = {
@@ -118,7 +121,9 @@ class OfTraining(Account):
         return [lead, *rivals]
 
     def unmeasured(self) -> list[Block]:
-        text = "[Not measured. Use “Measure instability” on the Performance page, or train --bootstrap.]"
+        text = (
+            "[Not measured. Use “Measure instability” on the Results page, or train --bootstrap.]"
+        )
         return [] if self.study.instability else [Text(text, "small")]
 
     def reading(self) -> list[Block]:
@@ -131,26 +136,33 @@ class OfTraining(Account):
             cohort.reading_notes(own.reading),
         ]
 
-    def results(self, number: Numbering) -> list[Block]:
+    def results(self, number: Numbering, subgroups: Sequence[Breakdown]) -> list[Block]:
         study = self.study
         blocks: list[Block] = [Heading("Cross-validation"), Text(performance.how_validated(study))]
         for index, result in enumerate(study.validation.performances):
+            by = f" by {study.question.span(result.horizon)}" if result.horizon else ""
             note = f"{result.events:,} had the event."
-            table = measures_table(result, "Cross-validated performance", note)
+            table = measures_table(result, f"Cross-validated performance{by}", note)
             blocks += number(evidence.of_training(study, index), [table])
-        primary = study.performance
         rest = [
-            *performance.curves(primary),
-            performance.differences_table(primary),
-            *performance.in_people(primary, study.chosen, primary.threshold),
-            *(performance.breakdown_table(study, each) for each in study.subgroups),
+            *(performance.breakdown_table(study, each) for each in subgroups),
             *instability.table(study),
             *performance.further_checks(study),
             *existing.in_training(study),
-            *headed("Sites", performance.sites(study)),
-            *headed("The choice of predictors", selection.charts(study) + selection.tables(study)),
+            *headed("Sites", without_charts(performance.sites(study))),
+            *headed("The choice of predictors", selection.tables(study)),
         ]
         return blocks + number(evidence.of_training(study), rest)
+
+    def further_results(self) -> list[Block]:
+        study, primary = self.study, self.study.performance
+        return [
+            *performance.curves(primary),
+            performance.differences_table(primary),
+            *performance.in_people(primary, study.chosen, primary.threshold),
+            *headed("Sites", performance.sites(study)),
+            *headed("The choice of predictors", selection.charts(study)),
+        ]
 
     def leakage(self) -> list[str]:
         kept = "Rows were taken to be separate patients."

@@ -1,8 +1,10 @@
 """Who the patients were: their flow, their follow-up, and each cohort beside the others."""
 
 import math
+import re
 from collections.abc import Sequence
 
+from riskcore.cohort.excluded_columns import words_of
 from riskcore.messages.notices import worded
 from riskcore.notices import Notice
 from riskcore.report.blocks import Block, Listing, Text, count_with_share, percent
@@ -19,6 +21,7 @@ from riskcore.validation.characteristics import FollowUp
 
 _MOST_LINES = 22  # of predictors, in the main text
 _MOST_STEPS = 4  # of a flow that is drawn
+_AGE_OR_SEX = re.compile(r"\b(age(grp|group|cat|band|yrs?|years)?|sex|gender|(fe)?male)\d*\b")
 
 
 def described_externals(study: Study) -> list[External]:
@@ -42,10 +45,22 @@ def _flow(study: Study, name: str, steps: Sequence[Notice], events: int | None) 
     return Flow(start, gone, [f"{steps[-1].count:,} analysed", *ended])
 
 
+def is_drawn_in_full(study: Study, flow: Sequence[Notice]) -> bool:
+    """Whether the main text's diagram has every step of this cohort's flow."""
+    others = described_externals(study)[:1]
+    drawn = [each.flow for each in others]
+    drawn += [study.description.flow] if _has_own(study, others) else []
+    return any(each is flow for each in drawn) and len(flow[1:-1]) <= _MOST_STEPS
+
+
+def _is_age_or_sex(study: Study, name: str) -> bool:
+    return bool(_AGE_OR_SEX.search(f"{words_of(name)} {words_of(study.label(name))}"))
+
+
 def cohorts_table(
     study: Study, others: Sequence[External], most_lines: int | None = None
 ) -> Listing:
-    """With `most_lines`, it keeps the most influential predictors that fit."""
+    """With `most_lines`, it keeps age, sex and the most influential predictors that fit."""
     own = study.description
     groups = {
         f"“{e.name}”": PatientGroup(e.performances[0].patients, e.characteristics) for e in others
@@ -63,10 +78,12 @@ def cohorts_table(
     }
     kept = set(lines)
     if most_lines and sum(map(len, lines.values())) > most_lines:
-        kept, room = set(), most_lines
-        for name in by_influence(study):
-            if (room := room - len(lines[name])) >= 0 or not kept:
+        kept = {name for name in everything if _is_age_or_sex(study, name)}
+        room = most_lines - sum(len(lines[name]) for name in kept)
+        for name in (name for name in by_influence(study) if name not in kept):
+            if len(lines[name]) <= room or not kept:
                 kept.add(name)
+                room -= len(lines[name])
     rows = [row for name in everything if name in kept for row in lines[name]]
     events, follow_ups, rates = zip(*outcomes, strict=True)
     question = study.question
@@ -82,7 +99,8 @@ def cohorts_table(
         rows.append(["Follow-up", "median", *texts])
     note = ""
     if len(kept) < len(lines):
-        note = f"{len(kept)} of {len(lines)} predictors, by their influence; Appendix B has all."
+        which = "any on age or sex, and the most influential that fit"
+        note = f"{len(kept)} of {len(lines)} predictors: {which}. Appendix B has all."
     note += " Follow-up is by the reverse Kaplan–Meier method." if question.time else ""
     note += " Counts and medians are of the sample, with no weights." if question.is_sampled else ""
     title = "Characteristics of the patients"

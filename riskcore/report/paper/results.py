@@ -1,13 +1,15 @@
 """The Results section. It is about the deciding model; the others are in an appendix."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from riskcore.messages.notices import paragraph
-from riskcore.report.blocks import Block, Cell, Listing, Text, headed, with_interval
+from riskcore.report.blocks import Block, Cell, Heading, Listing, Text, headed, with_interval
 from riskcore.report.charts import performance as charts
 from riskcore.report.content import instability, performance, selection, size, updates
-from riskcore.report.content.measures import MEASURES
+from riskcore.report.content.measures import MEASURES, measures_table
 from riskcore.report.content.performance import short
+from riskcore.report.content.threshold import threshold_in_words
 from riskcore.report.explanation import explain
 from riskcore.report.paper import evidence, participants
 from riskcore.report.paper.accounts import account_of
@@ -15,7 +17,7 @@ from riskcore.report.paper.evidence import Evidence
 from riskcore.report.paper.numbering import Numbering, cite
 from riskcore.study.study import Study
 from riskcore.validation.performance import Performance
-from riskcore.validation.subgroups import pool_sites
+from riskcore.validation.subgroups import Breakdown, pool_sites
 from riskcore.validation.verdict import judge_chosen
 
 _MOST_TESTS = 3  # in the main text, like the next
@@ -24,8 +26,7 @@ _HEIGHT = 290
 
 
 def blocks(study: Study, number: Numbering) -> list[Block]:
-    tests = evidence.ranked(study)
-    tests = tests if len(tests) <= _MOST_TESTS else [*tests[: _MOST_TESTS - 1], tests[-1]]
+    tests = _tests(study)
     parts = {
         "Patients": participants.blocks(study, number),
         "The model": _model(study, number),
@@ -35,6 +36,25 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
         "Instability": _instability(study, number),
     }
     return [block for title, part in parts.items() for block in headed(title, part)]
+
+
+def _tests(study: Study) -> list[Evidence]:
+    tests = evidence.ranked(study)
+    return tests if len(tests) <= _MOST_TESTS else [*tests[: _MOST_TESTS - 1], tests[-1]]
+
+
+def is_fully_shown(study: Study, result: Performance) -> bool:
+    """Whether the main text has all of a result's measures, as it has those of a lone model."""
+    return len(result.models) == 1 and any(each.performance is result for each in _tests(study))
+
+
+def of_the_update(study: Study) -> list[Block]:
+    """Every model's result on the patients of the update, unless a validation gives the same."""
+    if not (update := study.update) or (study.external and not study.recalibration):
+        return []
+    title = "Recalibrated, and held out" if study.recalibration else "As published"
+    table = measures_table(update.after, title, "")
+    return [Heading(title), table, *performance.curves(update.after)]
 
 
 def _scope(study: Study) -> str:
@@ -53,7 +73,8 @@ def _model(study: Study, number: Numbering) -> list[Block]:
     return [*selection.conclusion(study), Text(text), *shown]
 
 
-def _column(result: Performance, key: str) -> dict[str, str]:
+def _column(study: Study, result: Performance) -> dict[str, str]:
+    key = study.chosen
     scored = result.models[key]
     threshold = result.threshold
     flagging = result.flagging(key, threshold) if scored.curves else {}
@@ -65,14 +86,14 @@ def _column(result: Performance, key: str) -> dict[str, str]:
             for name, (label, digits) in MEASURES.items()
             if name != "concordance" or result.horizon
         },
-        "Threshold": f"{100 * threshold:g}%",
+        "Threshold": threshold_in_words(study, threshold),
         **{name: with_interval(each.value, each.low, each.high) for name, each in flagging.items()},
     }
 
 
 def _summary(study: Study, tests: list[Evidence]) -> Listing:
     key = study.chosen
-    columns = [(test.name, _column(test.performance, key)) for test in tests]
+    columns = [(test.name, _column(study, test.performance)) for test in tests]
     if sites := study.sites:
         pooled = {
             MEASURES[name][0]: short(pool_sites(sites, key, name).mean, MEASURES[name][1])
@@ -106,15 +127,16 @@ def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list
     best, least = drawn[0], drawn[-1]
     decisions = replace(charts.decision_chart(best.performance), height=_HEIGHT)
     curves = number(best.scope(study), [decisions])
-    # The first page has the first test's calibration, unless it has the sites.
-    other = charts.calibration_chart if least is not best or study.sites else charts.roc_chart
-    curves += number(least.scope(study), [replace(other(least.of_one_model(key)), height=_HEIGHT)])
+    other = charts.calibration_chart(least.of_one_model(key))
+    if number.has_shown(other):
+        other = charts.roc_chart(least.of_one_model(key))
+    curves += number(least.scope(study), [replace(other, height=_HEIGHT)])
     words = performance.flagging_in_words(best.performance, key, best.performance.threshold)
     text = f"{best.where}: o{words[1:-1]}{cite(curves)}."
     return [*shown, Text(text), *curves]
 
 
-def _subgroups(study: Study, number: Numbering) -> list[Block]:
+def _subgroups_shown(study: Study) -> tuple[Evidence | None, list[Breakdown]]:
     """Those of the most independent cohort that has any, as far as they fit."""
     with_subgroups = (e for e in evidence.separate(study) if e.external and e.external.subgroups)
     external = next(with_subgroups, None)
@@ -122,11 +144,23 @@ def _subgroups(study: Study, number: Numbering) -> list[Block]:
     breakdowns = external.external.subgroups if external and external.external else study.subgroups
     kept = []
     room = _MOST_SUBGROUP_LINES
-    for each in breakdowns:
+    for each in breakdowns if test else ():
         if (room := room - len(each.parts)) >= 0:
             kept.append(each)
+    return test, kept
+
+
+def subgroups_not_shown(study: Study, breakdowns: Sequence[Breakdown]) -> list[Breakdown]:
+    """Those that the main text leaves to the appendix."""
+    shown = _subgroups_shown(study)[1]
+    return [each for each in breakdowns if not any(each is other for other in shown)]
+
+
+def _subgroups(study: Study, number: Numbering) -> list[Block]:
+    test, kept = _subgroups_shown(study)
+    everything = [*study.subgroups, *(each for e in study.external for each in e.subgroups)]
     if not (test and kept):
-        return [Text("Appendix C has the results by subgroup.")] if breakdowns else []
+        return [Text("Appendix C has the results by subgroup.")] if everything else []
     rows: list[list[Cell]] = []
     for each in kept:
         for index, part in enumerate(each.parts):
@@ -136,8 +170,8 @@ def _subgroups(study: Study, number: Numbering) -> list[Block]:
     note = performance.parts_note(study.chosen, results)
     columns = ["Subgroup", "Value", *performance.PART_COLUMNS]
     table = number(test.scope(study), [Listing("Performance by subgroup", columns, rows, note)])
-    text = f"Each subgroup was scored apart{cite(table)}. Appendix C has every cohort's."
-    return [Text(text), *table]
+    more = " Appendix C has the others." if len(everything) > len(kept) else ""
+    return [Text(f"Each subgroup was scored apart{cite(table)}.{more}"), *table]
 
 
 def _updating(study: Study, number: Numbering) -> list[Block]:

@@ -137,13 +137,17 @@ function drawInputs({ typed, values }) {
   const made = model.predictors.filter((each) => each.used && !each.sources.includes(each.name));
   const begun = (each) => each.sources.some((name) => typed.has(name));
   const standsIn = (field) => model.predictors.some((each) => each.used && (each.name === field.name || (each.sources.includes(field.name) && begun(each))));
-  const assumed = model.fields.filter((field) => !typed.has(field.name) && standsIn(field));
+  const assumed = model.fields.filter((field) => !typed.has(field.name) && !field.required && standsIn(field));
   const formula = (each) => {
     const lacking = each.sources.filter((name) => !typed.has(name)).length;
     return valueText(values[each.step]) + (lacking ? (begun(each) ? " (partly assumed)" : " (assumed)") : "");
   };
   fill("made", values && made.length > 0 && `Worked out: ${said(made, formula)}.`);
-  fill("entered", `Entered: ${said(entered, (field) => shownAs(field, typed))}. Assumed: ${said(assumed, (field) => valueText(field.typical ?? NaN, 6))}.`);
+  fill(
+    "entered",
+    `Entered: ${said(entered, (field) => shownAs(field, typed))}.`,
+    assumed.length > 0 && ` Assumed: ${said(assumed, (field) => valueText(field.typical ?? NaN, 6))}.`,
+  );
 }
 
 function drawRefusal({ problems, awaited }) {

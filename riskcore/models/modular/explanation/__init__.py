@@ -32,22 +32,25 @@ class ModularExplanation(Explanation[ModularModel]):
         if not self.model.functions:
             return Printed([table.risk_table(study)], [])
         how = Text("Work out whether each module is on. Then find the row that has those answers.")
-        worked = rules.rules_table(study, self.model.met_by(patient))
+        filled = rules.rules_table(study, self.model.met_by(patient))
+        worked = Listing("The worked example", filled.columns[:2], [row[:2] for row in filled.rows])
         return Printed([how, rules.rules_table(study), table.risk_table(study)], [worked])
 
     def in_brief(self) -> tuple[str, list[Block]]:
         picture = risk_chart.picture(self.study) if risk_chart.is_drawn(self.study) else []
         return table.conclusion(self.study).text, picture
 
+    def beyond_the_main_text(self) -> list[Block]:
+        return [*table.held_out(self.study), *rules.recurrence(self.study)]
+
+    def on_one_page(self) -> list[Block]:
+        undrawn = self.model.functions and not risk_chart.is_drawn(self.study)
+        return [*super().on_one_page(), *([rules.rules_table(self.study)] if undrawn else [])]
+
     def in_detail(self) -> list[list[Block]]:
         study = self.study
-        blocks: list[Block] = [table.conclusion(study)]
-        if study.settings.edited_after_results:
-            blocks.append(Text(EDITED, "warning"))
-        if not self.decides:
-            blocks += risk_chart.picture(study)
-            blocks += [table.risk_table(study)] if risk_chart.is_drawn(study) else []
-        blocks += [
+        blocks = [
+            table.risk_table(study),
             *table.held_out(study),
             *table.survival_curves(study),
             *rules.diagram(study),

@@ -14,6 +14,7 @@ from riskcore.report.explanation import RARE_LEVELS, Explanation, ParameterCount
 from riskcore.text import number_text
 
 _MOST_TERMS_IN_BRIEF = 14
+_MOST_TERMS_ON_A_PAGE = 40
 
 
 class SpecifiedExplanation(Explanation[SpecifiedModel]):
@@ -31,6 +32,16 @@ class SpecifiedExplanation(Explanation[SpecifiedModel]):
         table = ratios.ratios_table(self.study, self._inference)
         fits = len(table.rows) <= _MOST_TERMS_IN_BRIEF
         return said_in([lead]), [warnings, table] if fits else [warnings]
+
+    def beyond_the_main_text(self) -> list[Block]:
+        study, inference = self.study, self._inference
+        curves = ratios.spline_curves(study, inference)
+        return [ratios.ratios_table(study, inference), *curves, *ratios.checks(study, inference)]
+
+    def on_one_page(self) -> list[Block]:
+        lead, warnings = ratios.conclusion(self.study, self._inference)
+        table = ratios.ratios_table(self.study, self._inference)
+        return [lead, warnings, *([table] if len(table.rows) <= _MOST_TERMS_ON_A_PAGE else [])]
 
     def in_detail(self) -> list[list[Block]]:
         return [self.summary()]

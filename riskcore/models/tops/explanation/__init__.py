@@ -8,7 +8,7 @@ import pandas as pd
 from riskcore.models.tops.explanation import scores, tree
 from riskcore.models.tops.kind import TOPS
 from riskcore.models.tops.model import ToPsModel
-from riskcore.report.blocks import Block, Listing, said_in
+from riskcore.report.blocks import Block, Listing, Text, said_in, without_charts
 from riskcore.report.charts import models as charts
 from riskcore.report.explanation import (
     AS_PUBLISHED,
@@ -21,6 +21,7 @@ from riskcore.study.evidence.effects import leaf_effects, leaf_in_words
 from riskcore.study.whatif import Assessment
 
 _EFFECTS_OF_EACH_LEAF = 2
+_MOST_LEAVES_BESIDE_EFFECTS = 6
 
 
 class ToPsExplanation(Explanation[ToPsModel]):
@@ -39,6 +40,16 @@ class ToPsExplanation(Explanation[ToPsModel]):
         effects = self._effects(largest, charts.EFFECTS_IN_BRIEF)
         return f"{said} {charts.STRONGEST}", [*groups, *effects]
 
+    def beyond_the_main_text(self) -> list[Block]:
+        return [tree.diagram(self.study, 0)] if len(self.model.trees[0][0].leaves) > 1 else []
+
+    def on_one_page(self) -> list[Block]:
+        """Many leaves leave no room for effects."""
+        said, shown = self.in_brief()
+        if len(self.model.trees[0][0].leaves) > _MOST_LEAVES_BESIDE_EFFECTS:
+            return [Text(said.removesuffix(charts.STRONGEST).strip()), *without_charts(shown)]
+        return [Text(said), *shown]
+
     def in_detail(self) -> list[list[Block]]:
         study, found = self.study, []
         for horizon, trees in enumerate(self.model.trees):
@@ -53,7 +64,8 @@ class ToPsExplanation(Explanation[ToPsModel]):
 
     def _effects(self, leaf: int, most: int) -> list[Block]:
         study = self.study
-        group = f", in {tree.leaf_name(study, 0, leaf)}" if leaf else ""
+        group = "" if self.decides else ", in ToPs"
+        group += f", in {tree.leaf_name(study, 0, leaf)}" if leaf else ""
         effects = leaf_effects(study, 0, leaf)[:most]
         drawn = charts.effect_charts(effects, study, self.key, "Odds ratio")
         return [replace(each, title=each.title + group) for each in drawn]
