@@ -47,7 +47,7 @@ FLAGS = {
     f"threshold accuracy-first ignore-missingness seed settings table jobs scheduler project workspace "
     f"competing competing-column competing-time competing-origin no-competing prevalence weight "
     f"{DESCRIBED} published terms reference points max-items max-predictors force "
-    f"bootstrap expected-auc expected-r2 json {READING}",
+    f"bootstrap expected-auc expected-r2 json verbose {READING}",
     "define": "out project workspace json",
     "predict": f"out table project workspace {MAPPING} {READING}",
     "validate": f"answer external out recalibrate score threshold adopt ignore-condition left-out prevalence weight "

@@ -26,7 +26,7 @@ def predict(
     from riskcore.cli.workspaces import place_of
     from riskcore.formats.scorer import read_scorer
     from riskcore.messages.notices import all_worded
-    from riskcore.messages.states import state_cautions
+    from riskcore.messages.states import flagging_rule, state_cautions
     from riskcore.services.predict import predict_in_parts
     from riskcore.sources.files import load
     from riskcore.text import counted
@@ -48,4 +48,6 @@ def predict(
         remark(caution.text)
     if not (found.state or found.pause):
         remark(options.NOT_MONITORED)
+    if predictor.scorer.plan.approved:
+        remark(flagging_rule(predictor))
     print(f"Saved {out}: {counted(rows, 'patient')}.")

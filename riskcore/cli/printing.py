@@ -4,19 +4,20 @@ from pathlib import Path
 from typing import Any
 
 from riskcore.cli import json_results
+from riskcore.cli.digest import notes_of
 from riskcore.cli.projects import in_use
 from riskcore.cli.terminal import print_blocks, print_json, remark
 from riskcore.errors import InputError
 from riskcore.messages.notices import LEFT_OUT, all_worded, paragraph, worded
-from riskcore.messages.states import state_cautions
+from riskcore.messages.states import flagging_rule, state_cautions
 from riskcore.monitoring.summary import Monitoring, monitor
-from riskcore.notice_types import Type
 from riskcore.notices import Notice
 from riskcore.report.blocks import Items, Text
 from riskcore.report.content import (
     cohort,
     existing,
     gate,
+    influence,
     instability,
     measures,
     monitoring,
@@ -31,13 +32,12 @@ from riskcore.study.study import External, Study
 
 
 def print_trained(study: Study, doubts: list[dict[str, object]], as_json: bool) -> None:
-    """`doubts` are those that were settled or answered, as JSON."""
+    """Prints everything. `doubts` are those that were settled or answered, as JSON."""
     description = study.description
     verdict = study.validation.verdict
     text = paragraph(verdict_of(study))
     warnings = beside_the_verdict(study)
-    facts = (each for each in description.findings if each.type is Type.FACT)
-    notes = all_worded([*description.reading, *facts])
+    notes = notes_of(study)
     if as_json:
         further = json_results.further_json(study)
         warnings += further.pop("warnings")
@@ -49,6 +49,13 @@ def print_trained(study: Study, doubts: list[dict[str, object]], as_json: bool) 
         print_json(content | json_results.gate_json(study) | further)
         return
     print_blocks(
+        Text(text),
+        *(
+            Text(each)
+            for each in (influence.in_words(study), flagging_rule(study.predictor))
+            if each
+        ),
+        gate.conclusion(study),
         *cohort.read_back(description, study.question),
         Items(notes),
         cohort.left_out_table(description.left_out),
@@ -65,21 +72,24 @@ def print_trained(study: Study, doubts: list[dict[str, object]], as_json: bool) 
         *selection.tables(study),
         *instability.table(study),
         Items(warnings, "warning"),
-        Text(text),
-        gate.conclusion(study),
     )
 
 
-def remark_on_state(project: str, workspace: Path | None) -> None:
+def state_remarks(project: str, workspace: Path | None) -> list[str]:
     """Says if a version that was just stored has come into a pause, or has no ledger."""
     try:
         scope = in_use(project, workspace)
         result = monitor(scope.project, scope.study)
-        if result.status.state != "not_approved":
-            for caution in state_cautions(scope.study.predictor, result.status):
-                remark(caution.text)
+        if result.status.state == "not_approved":
+            return []
+        return [each.text for each in state_cautions(scope.study.predictor, result.status)]
     except InputError as error:
-        remark(f"Warning: {error}")
+        return [f"Warning: {error}"]
+
+
+def remark_on_state(project: str, workspace: Path | None) -> None:
+    for text in state_remarks(project, workspace):
+        remark(text)
 
 
 def print_validated(
@@ -91,7 +101,7 @@ def print_validated(
     as_json: bool,
 ) -> None:
     if not as_json:
-        print_blocks(*performance.external(study, result))
+        print_blocks(*performance.external(study, result), Text(flagging_rule(study.predictor)))
         if recalibrated:
             print_blocks(*updates.proposal(study, recalibrated, recalibrated.update, pauses))
         return

@@ -62,10 +62,12 @@ class ReviewedFile:
     def review(self, settings: Settings) -> Review:
         return self.reviewing(self.table(settings), settings)
 
-    def answered(self, settings: Settings, typed: Sequence[str] | None) -> Settings:
+    def answered(
+        self, settings: Settings, typed: Sequence[str] | None, say: Callable[[str], object] = remark
+    ) -> Settings:
         settings, needless = answered(settings, typed or (), self.review)
         for text in needless:
-            remark(f"Note: this file does not raise the question that “{text}” answers.")
+            say(f"Note: this file does not raise the question that “{text}” answers.")
         return settings
 
 
@@ -87,15 +89,27 @@ def listing_questions(in_json: bool = False, own_options: bool = False) -> Itera
         ) from None
 
 
+def settled_alone(doubts: Sequence[Doubt]) -> list[Doubt]:
+    """The doubts that riskcore settled safely, without asking."""
+    return [doubt for doubt in doubts if doubt.taken and not doubt.given]
+
+
 def tell(doubts: Sequence[Doubt]) -> None:
     """Says what was settled safely, and how to overturn it."""
-    for doubt in doubts:
-        if doubt.taken and not doubt.given:
-            remark(f"Settled: {worded(doubt.notice)}")
-            _list(doubt, True, "    ")
+    for doubt in settled_alone(doubts):
+        remark(f"Settled: {worded(doubt.notice)}")
+        _list(doubt, True, "    ")
+
+
+def ways_to_answer(doubt: Doubt, own_options: bool) -> list[str]:
+    """Each answer in words, with its option."""
+    return [
+        f"{button_of(doubt.found, each)}:  {flag_of(doubt, each, own_options)}"
+        for each in doubt.choices
+        if own_options or _any_command_takes(each)
+    ]
 
 
 def _list(doubt: Doubt, own_options: bool, indent: str) -> None:
-    for each in doubt.choices:
-        if own_options or _any_command_takes(each):
-            remark(f"{indent}{button_of(doubt.found, each)}:  {flag_of(doubt, each, own_options)}")
+    for way in ways_to_answer(doubt, own_options):
+        remark(indent + way)

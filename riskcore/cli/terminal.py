@@ -4,8 +4,9 @@ import json
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from typer import confirm
@@ -27,6 +28,32 @@ def remark(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
+@dataclass
+class Remarks:
+    """A command's remarks. If they are `held`, they wait until its result has been printed."""
+
+    held: bool
+    waiting: list[str] = field(default_factory=list)
+    printed: list[str] = field(default_factory=list)
+
+    def add(self, *texts: str) -> None:
+        (self.waiting.extend if self.held else self._print)(texts)
+
+    def forewarn(self, text: str) -> None:
+        """Of no use afterwards, so it is never held. A log that waits for the result goes without."""
+        if sys.stderr.isatty() or not self.held:
+            self._print([text])
+
+    def release(self) -> None:
+        sys.stdout.flush()
+        self._print(self.waiting)
+
+    def _print(self, texts: Sequence[str]) -> None:
+        self.printed += texts
+        for text in texts:
+            remark(text)
+
+
 def can_ask() -> bool:
     """Whether a person is at the terminal. A script is never asked anything."""
     return all(each and each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr))
@@ -37,10 +64,10 @@ def agrees(question: str) -> bool:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """Shows a bar in a terminal, and a line now and then anywhere else."""
+def progress_bar(in_a_log: bool = True) -> Iterator[Progress]:
+    """Shows a bar in a terminal and, unless told not to, a line now and then anywhere else."""
     if not sys.stderr.isatty():
-        yield _progress_lines()
+        yield _progress_lines() if in_a_log else lambda *_: None
         return
     from rich import progress
     from rich.console import Console

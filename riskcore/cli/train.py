@@ -8,7 +8,7 @@ from typer import Option
 
 from riskcore.cli import options
 from riskcore.cli.numbers import count_option
-from riskcore.cli.terminal import progress_bar, remark
+from riskcore.cli.terminal import Remarks, progress_bar
 from riskcore.errors import InputError
 from riskcore.sources.options import ReadOptions
 
@@ -40,6 +40,9 @@ def train(
     project: options.ProjectName = None,
     workspace: options.Folder = None,
     as_json: options.AsJson = False,
+    verbose: Annotated[
+        bool, Option("--verbose", help="Print every result and note, and not just one screen.")
+    ] = False,
     prevalence: options.Prevalence = None,
     weight: options.Weight = None,
     rival: options.CompetingOptions,
@@ -49,6 +52,7 @@ def train(
 ) -> None:
     """Fit and cross-validate the models. Patients are stored only with --project."""
     from riskcore.cli import outputs, printing, questions
+    from riskcore.cli.digest import digest
     from riskcore.cli.further_tables import paths_of, tables_of
     from riskcore.cli.model_options import with_models, with_published
     from riskcore.cli.projects import workspace_in
@@ -86,19 +90,23 @@ def train(
         store.check_writable(project)
         chosen = with_model_in_use(found, chosen) if (found := store.named(project)) else chosen
     source = questions.ReviewedFile(upload.data, upload.tables, review)
-    chosen = source.answered(chosen, answer)
+    in_full = verbose or as_json
+    remarks = Remarks(held=not in_full)
+    chosen = source.answered(chosen, answer, remarks.add)
     reviews = [source.review(chosen)]  # training takes it out, so that its memory is freed
     del source
     with questions.listing_questions(as_json, own_options=True):
         reviews[0].cohort()
     doubts = [questions.as_json(each) for each in reviews[0].doubts if each.taken]
-    questions.tell(reviews[0].doubts)
-    with spread_over(jobs, scheduler), progress_bar() as progress:
+    settled = questions.settled_alone(reviews[0].doubts)
+    if in_full:
+        questions.tell(settled)
+    with spread_over(jobs, scheduler), progress_bar(in_a_log=in_full) as progress:
         trained = train(
             upload,
             chosen,
             progress,
-            forewarn=lambda notice: remark(worded(notice)),
+            forewarn=lambda notice: remarks.forewarn(worded(notice)),
             resamples=bootstrap,
             expected=expected,
             reviewed=reviews.pop,
@@ -107,8 +115,14 @@ def train(
         content = study_to_bytes(trained.study)
         kept = trained.keep(store, project) if store and project else trained.study
         model.write(study_to_bytes(kept) if kept.pause else content)
-    printing.print_trained(trained.study, doubts, as_json)
-    if project:
-        printing.remark_on_state(project, workspace)
+    state = printing.state_remarks(project, workspace) if project else []
+    saved = f"Saved {out}"
+    if in_full:
+        printing.print_trained(trained.study, doubts, as_json)
+    else:
+        others = [*remarks.printed, *remarks.waiting, *state, saved]
+        print(digest(trained.study, settled, others))
+    remarks.add(*state)
+    remarks.release()
     if not as_json:
-        print(f"Saved {out}")
+        print(saved)

@@ -71,6 +71,7 @@ def validate(
     from riskcore.services.validate import validate
     from riskcore.sources.files import load
     from riskcore.study.external.new_cohort import RowChoice
+    from riskcore.study.training.published import with_local_threshold
 
     if recalibrate not in (None, "intercept", "slope"):
         raise InputError("--recalibrate takes intercept or slope.")
@@ -111,7 +112,8 @@ def validate(
             update.adopt(*stored, made)
     events = int(validated.cohort.outcome.event.sum())
     pauses = made.pauses if made else (False, False)
-    print_validated(validated.study, result, events, saved if made else None, pauses, as_json)
+    judged = with_local_threshold(validated.study, validated.cohort)
+    print_validated(judged, result, events, saved if made else None, pauses, as_json)
     which = "recalibrated" if recalibrate else "checked"
     _remark_on_checks(result)
     if adopt and project and made:

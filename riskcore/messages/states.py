@@ -25,6 +25,13 @@ class Caution:
     page: str
 
 
+def flagging_rule(predictor: Predictor) -> str:
+    """Says at what risk patients are flagged, and whether anybody chose that."""
+    threshold = f"{100 * predictor.scorer.plan.threshold:g}%"
+    mark = " (a default)" if predictor.threshold_is_default else ""
+    return f"The threshold for a flag is a risk of {threshold}{mark}."
+
+
 def state_cautions(predictor: Predictor, status: GateState | None) -> list[Caution]:
     """Says why a model gives no decisions, or is on watch. With no status, only what its file shows."""
     if not predictor.has_met_patients:

@@ -18,3 +18,4 @@ class Predictor:
     # Each model's held-out patients, events, AUC and Brier score. They show that two are one fit,
     # where their files had other headings or spellings.
     fits: dict[str, tuple[int, int, float, float]] = field(default_factory=dict)
+    threshold_is_default: bool = False  # whether nobody chose it

@@ -314,7 +314,8 @@ class Study:
                 if each.auc.low > 0.5  # models that learnt nothing all have the same results
             }
         digest = self.provenance.data_digest
-        return Predictor(self.scorer, self.key, digest, self.pause, self.has_met_patients, fits)
+        met, is_default = self.has_met_patients, self.question.threshold_is_default
+        return Predictor(self.scorer, self.key, digest, self.pause, met, fits, is_default)
 
     def model(self, kind: ModelKind[Fitted, Any]) -> Fitted:
         """The fitted model of this kind."""

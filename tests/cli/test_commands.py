@@ -83,6 +83,7 @@ def test_time_to_event_from_training_to_report(command):
         365,
         "--horizon",
         90.5,
+        "--verbose",
         "--out",
         "m.riskcore",
     )
@@ -189,7 +190,7 @@ def test_a_long_run_says_what_to_expect_before_it_starts(command, monkeypatch):
     wide.assign(y=np.arange(200) % 2).to_csv("wide.csv", index=False)
     wide.iloc[:, :5].assign(y=np.arange(200) % 2).to_csv("narrow.csv", index=False)
     wide_run, narrow_run = (
-        command("train", file, "--outcome", "y", "--event", 1, "--out", "m.riskcore")
+        command("train", file, "--outcome", "y", "--event", 1, "--out", "m.riskcore", "--verbose")
         for file in ("wide.csv", "narrow.csv")
     )
     assert "This is a long run: 26 fits" in wide_run.err and "400 predictors" in wide_run.err
