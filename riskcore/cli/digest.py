@@ -38,8 +38,10 @@ class _Part:
     more: str = ""  # lines that it has only if everything fits
 
 
-def digest(study: Study, settled: Sequence[Doubt], others: Sequence[str]) -> str:
-    """`others` are the command's other remarks, which count towards the lines."""
+def digest(
+    study: Study, settled: Sequence[Doubt], remarks: Sequence[str], others: Sequence[str]
+) -> str:
+    """`remarks` were held back for this. `others` are printed apart, and count towards the lines."""
     verdict = verdict_of(study)
     parts = [
         _Part(paragraph(verdict[:_OF_THE_VERDICT]), 0),
@@ -51,6 +53,7 @@ def digest(study: Study, settled: Sequence[Doubt], others: Sequence[str]) -> str
         *(_Part(f"Warning: {each}", 5, "warning") for each in beside_the_verdict(study)),
         *_left_out(study),
         *map(_settled, settled),
+        *(_Part(each, 5, "warning" if each.startswith("Warning") else "note") for each in remarks),
         *(_Part(f"Note: {each}", 8, "note") for each in notes_of(study)),
     ]
     room = MOST_LINES - sum(map(_lines, others))

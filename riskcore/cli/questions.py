@@ -62,12 +62,10 @@ class ReviewedFile:
     def review(self, settings: Settings) -> Review:
         return self.reviewing(self.table(settings), settings)
 
-    def answered(
-        self, settings: Settings, typed: Sequence[str] | None, say: Callable[[str], object] = remark
-    ) -> Settings:
+    def answered(self, settings: Settings, typed: Sequence[str] | None) -> Settings:
         settings, needless = answered(settings, typed or (), self.review)
         for text in needless:
-            say(f"Note: this file does not raise the question that “{text}” answers.")
+            remark(f"Note: this file does not raise the question that “{text}” answers.")
         return settings
 
 

@@ -4,9 +4,9 @@ import json
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from typer import confirm
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Progress = Callable[[float, str], None]
 
 _SECONDS_BETWEEN_LINES = 30
+_HELD: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
 def printable(text: str) -> str:
@@ -25,33 +26,25 @@ def printable(text: str) -> str:
 
 
 def remark(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    if (held := _HELD.get()) is None:
+        print(printable(text), file=sys.stderr)
+    else:
+        held.append(text)
 
 
-@dataclass
-class Remarks:
-    """A command's remarks. If they are `held`, they wait until its result has been printed."""
-
-    held: bool
-    waiting: list[str] = field(default_factory=list)
-    printed: list[str] = field(default_factory=list)
-
-    def add(self, *texts: str) -> None:
-        (self.waiting.extend if self.held else self._print)(texts)
-
-    def forewarn(self, text: str) -> None:
-        """Of no use afterwards, so it is never held. A log that waits for the result goes without."""
-        if sys.stderr.isatty() or not self.held:
-            self._print([text])
-
-    def release(self) -> None:
-        sys.stdout.flush()
-        self._print(self.waiting)
-
-    def _print(self, texts: Sequence[str]) -> None:
-        self.printed += texts
-        for text in texts:
-            remark(text)
+@contextmanager
+def holding_remarks(wanted: bool) -> Iterator[list[str]]:
+    """Collects remarks, for a caller whose result must come first. A failure prints them after all."""
+    held: list[str] = []
+    token = _HELD.set(held if wanted else None)
+    try:
+        yield held
+    except BaseException:
+        for text in held:
+            print(printable(text), file=sys.stderr)
+        raise
+    finally:
+        _HELD.reset(token)
 
 
 def can_ask() -> bool:

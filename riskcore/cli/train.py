@@ -1,5 +1,6 @@
 """`riskcore train`"""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -8,8 +9,9 @@ from typer import Option
 
 from riskcore.cli import options
 from riskcore.cli.numbers import count_option
-from riskcore.cli.terminal import Remarks, progress_bar
+from riskcore.cli.terminal import holding_remarks, progress_bar, remark
 from riskcore.errors import InputError
+from riskcore.notices import Notice
 from riskcore.sources.options import ReadOptions
 
 
@@ -64,14 +66,10 @@ def train(
     from riskcore.services.train import train, with_model_in_use
     from riskcore.sources.files import load
     from riskcore.study.doubts.review import review
-    from riskcore.study.training.bootstrap import check_resamples
     from riskcore.study.training.train import Upload
     from riskcore.validation.planning import Expected
 
-    if asked.ignore_missingness and asked.learn_missingness:
-        raise InputError("Give --ignore-missingness or --learn-missingness, but not both.")
-    if bootstrap:
-        check_resamples(bootstrap)
+    _check_flags(asked, bootstrap)
     expected = Expected(expected_auc, expected_r2)
     read_from = (file, settings, described.dictionary, further.published, *paths_of(table))
     outputs.check_output(out, *read_from, workspace=workspace, is_model=True)
@@ -82,31 +80,39 @@ def train(
     upload = Upload(file.name, load(file), tables=tables_of(table, chosen.preparation))
     if asked.time_unit and not rival.competing_column:
         check_unit(chosen, asked.time_unit)
-    chosen = with_question(chosen, asked, upload, prevalence=prevalence, weight=weight)
-    chosen = with_described(chosen, described, upload, asked.categorical)
-    chosen = with_competing(chosen, rival, upload)
-    store = workspace_in(workspace) if project else None
-    if store and project:
-        store.check_writable(project)
-        chosen = with_model_in_use(found, chosen) if (found := store.named(project)) else chosen
-    source = questions.ReviewedFile(upload.data, upload.tables, review)
     in_full = verbose or as_json
-    remarks = Remarks(held=not in_full)
-    chosen = source.answered(chosen, answer, remarks.add)
-    reviews = [source.review(chosen)]  # training takes it out, so that its memory is freed
-    del source
-    with questions.listing_questions(as_json, own_options=True):
-        reviews[0].cohort()
+    with holding_remarks(not in_full) as held:
+        chosen = with_question(chosen, asked, upload, prevalence=prevalence, weight=weight)
+        chosen = with_described(chosen, described, upload, asked.categorical)
+        chosen = with_competing(chosen, rival, upload)
+        store = workspace_in(workspace) if project else None
+        if store and project:
+            store.check_writable(project)
+            chosen = with_model_in_use(found, chosen) if (found := store.named(project)) else chosen
+        source = questions.ReviewedFile(upload.data, upload.tables, review)
+        chosen = source.answered(chosen, answer)
+        reviews = [source.review(chosen)]  # training takes it out, so that its memory is freed
+        del source
+        with questions.listing_questions(as_json, own_options=True):
+            reviews[0].cohort()
     doubts = [questions.as_json(each) for each in reviews[0].doubts if each.taken]
     settled = questions.settled_alone(reviews[0].doubts)
     if in_full:
         questions.tell(settled)
+    forecasts: list[str] = []
+
+    def forewarn(notice: Notice) -> None:
+        """It is of no use afterwards, so a log that opens with the verdict goes without."""
+        if in_full or sys.stderr.isatty():
+            forecasts.append(worded(notice))
+            remark(forecasts[-1])
+
     with spread_over(jobs, scheduler), progress_bar(in_a_log=in_full) as progress:
         trained = train(
             upload,
             chosen,
             progress,
-            forewarn=lambda notice: remarks.forewarn(worded(notice)),
+            forewarn=forewarn,
             resamples=bootstrap,
             expected=expected,
             reviewed=reviews.pop,
@@ -120,9 +126,17 @@ def train(
     if in_full:
         printing.print_trained(trained.study, doubts, as_json)
     else:
-        others = [*remarks.printed, *remarks.waiting, *state, saved]
-        print(digest(trained.study, settled, others))
-    remarks.add(*state)
-    remarks.release()
+        print(digest(trained.study, settled, held, [*forecasts, *state, saved]), flush=True)
+    for text in state:
+        remark(text)
     if not as_json:
         print(saved)
+
+
+def _check_flags(asked: options.QuestionOptions, bootstrap: int) -> None:
+    from riskcore.study.training.bootstrap import check_resamples
+
+    if asked.ignore_missingness and asked.learn_missingness:
+        raise InputError("Give --ignore-missingness or --learn-missingness, but not both.")
+    if bootstrap:
+        check_resamples(bootstrap)

@@ -26,7 +26,7 @@ def test_what_does_not_fit_is_counted_and_a_leak_is_still_named(icu, monkeypatch
         icu.study.description, left_out=left_out, reading=(Notice("blank_rows", count=2),)
     )
     study = replace(icu.study, description=described)
-    text = digest(study, [], ["Saved m.riskcore"])
+    text = digest(study, [], [], ["Saved m.riskcore"])
     assert 26 <= len(lines_of(text)) <= 29
     assert text.startswith(paragraph(verdict_of(study)[:1])) and "The risk depends most on" in text
     assert "“Later 4” and 4 more" in text
@@ -36,9 +36,11 @@ def test_what_does_not_fit_is_counted_and_a_leak_is_still_named(icu, monkeypatch
 
 
 def test_train_and_predict_mark_a_threshold_that_nobody_chose(command):
-    frame = intensive_care(500)[["Age", "Ventilated", "Vasopressors", "Died in hospital"]]
+    frame = intensive_care(500)[
+        ["Age", "Lactate", "Temperature", "Vasopressors", "Died in hospital"]
+    ]
     frame.assign(Autopsy=frame["Died in hospital"]).to_csv("t.csv", index=False)
-    Path("s.json").write_bytes(settings_to_json(Settings(folds=2, repeats=1)))
+    Path("s.json").write_text(settings_to_json(Settings(folds=2, repeats=1)), "utf-8")
     asked = ("--outcome", "Died in hospital", "--event", "Yes", "--settings", "s.json")
     brief = command("train", "t.csv", *asked, "--out", "m.riskcore")
     assert brief.err == "" and len(lines_of(brief.out)) <= 30
@@ -47,4 +49,4 @@ def test_train_and_predict_mark_a_threshold_that_nobody_chose(command):
     assert "(a default)" in command("predict", "m.riskcore", "t.csv", "--out", "p.csv").err
     full = command("train", "t.csv", *asked, "--out", "m.riskcore", "--verbose", "--threshold", 0.2)
     assert full.out.startswith("Use ") and "Brier" in full.out and "--include Autopsy" in full.err
-    assert "a risk of 20%." in command("predict", "m.riskcore", "t.csv", "--out", "p.csv").err
+    assert "a risk of 20%." in full.out

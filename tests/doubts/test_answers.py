@@ -100,7 +100,7 @@ def test_a_wrong_answer_is_refused_and_a_needless_one_passes(run):
     both = [f"--answer=blank-outcomes:status={each}" for each in ("unknown", "no-events")]
     assert "two answers" in run(case, *both).err
     ended = run(Case.clean(1, False, 300), both[0])
-    assert ended.status == 0 and "does not raise the question" in ended.err
+    assert ended.status == 0 and "does not raise the question" in ended.out
 
 
 def test_no_competing_does_not_say_what_a_word_means(run):

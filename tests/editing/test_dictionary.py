@@ -279,7 +279,7 @@ def test_commands_take_a_dictionary_to_the_model_and_new_files(command, tmp_path
     own = ("--terms", "smokes + weight", "--reference", "smokes=1")
     given = ("--dictionary", "d.csv", "--settings", "quick.json")
     ended = command("train", "raw.csv", *asked, *own, *given, "--out", "m.riskcore")
-    assert ended.status == 0 and "describes 9 of 9 columns" in ended.err
+    assert ended.status == 0 and "describes 9 of 9 columns" in ended.out
     study = load_study(tmp_path / "m.riskcore")
     assert study.description.events == (clinic()["status"] == 2).sum()
     assert study.settings.options["specified"].references == {"smokes": "No"}

@@ -77,7 +77,7 @@ def test_a_model_file_opens_whole_and_survives_saving_again(name):
     for opened in (study, again):
         assert_predicts_as_it_did(opened, name)
         assert opened.key == old["key"]
-    said = repr(report(again))
+    said = repr(report(again, with_supplement=True))
     sentences = [
         old["validation"]["verdict"]["text"],
         old["cohort"]["in_words"],

@@ -16,6 +16,7 @@ from riskcore.library import load_study
 from riskcore.models.registry import MODELS
 from riskcore.report.content.full_model import full_model
 from riskcore.report.content.patient import risks_table
+from riskcore.report.documents import report
 from riskcore.study.settings import Settings
 from riskcore.study.whatif import assess_patient
 from tests.calculator.test_workbook import paste, results, worked
@@ -78,10 +79,9 @@ def test_a_further_model_goes_everywhere(command, monkeypatch, example):
         == 600
     )
     command("report", "m.riskcore", "--out", "r.html")
-    assert all(
-        text in Path("r.html").read_text("utf-8")
-        for text in ("A stump cut Age", "ToPs − Stump", "The cut: Age")
-    )
+    assert "A stump cut Age" in Path("r.html").read_text("utf-8")
+    everything = repr(report(study, with_supplement=True))
+    assert "ToPs − Stump" in everything and "The cut: Age" in everything
 
     assert "Stump" in [each.title for each in full_model(study)]
     typical = study.description.profile.reference()["Age"]

@@ -165,7 +165,9 @@ def test_the_other_cohort_is_described_beside_the_first(external):
     ]
     name = next(each.column for each in study.description.characteristics if each.is_measurement)
     line = next(row for row in table.rows if row[0] == study.label(name))
-    assert float(line[3].split()[0]) == pytest.approx(cohort.frame[name].median(), rel=1e-3)
+    assert float(line[3].split()[0]) == pytest.approx(
+        cohort.frame[name].median(), rel=1e-3, abs=0.005
+    )
     boxes = text_of(charts(document, "Flow of patients"))
     assert f"{len(cohort)} analysed\n{cohort.outcome.event.sum()} had the event" in boxes
     (change,) = charts(document, "before and after updating")

@@ -100,7 +100,7 @@ def test_the_user_may_say_that_a_condition_only_picked_the_studys_rows(command):
     Path("s.json").write_text(settings_to_json(replace(SETTINGS, preparation=keep)), "utf-8")
     answer = "whom-it-is-for:consent=picked-rows"
     run = ("train", "old.csv", "--settings", "s.json", "--out", "m.riskcore")
-    said = command(*run).err
+    said = command(*run).out
     assert answer in said and "whom-it-is-for:age" not in said
     assert referred(load_study("m.riskcore").predict(NEW.assign(consent=None))).all()
     assert command(*run, "--answer", answer).status == 0

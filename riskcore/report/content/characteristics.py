@@ -1,5 +1,6 @@
 """The patients' characteristics: by outcome, and one cohort beside another."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -22,10 +23,17 @@ class PatientGroup:
 
 
 def _quartiles(quartiles: Quartiles | None, mean: float | None) -> str:
+    """Keeps the decimals that give the distance between the quartiles three digits.
+
+    >>> _quartiles((0.7999, 1.01, 1.4), 2.267), _quartiles((-6.1, 0.0, 6.3), 0.01558)
+    ('1.01 (0.8 to 1.4); 2.267', '0 (-6.1 to 6.3); 0')
+    """
     if quartiles is None:
         return "too few measured"
-    low, median, high = map(number_text, quartiles)
-    return f"{median} ({low} to {high})" + ("" if mean is None else f"; {number_text(mean)}")
+    spread = quartiles[2] - quartiles[0] or abs(mean or quartiles[1]) or 1
+    decimals = max(2 - math.floor(math.log10(spread)), 0)
+    low, median, high, average = (number_text(round(x, decimals)) for x in (*quartiles, mean or 0))
+    return f"{median} ({low} to {high})" + ("" if mean is None else f"; {average}")
 
 
 def _cells(each: Characteristic, group: PatientGroup, rounding: Rounding) -> dict[str | None, str]:
