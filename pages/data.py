@@ -3,18 +3,28 @@
 import streamlit as st
 
 from riskcore.errors import InputError
-from riskcore.report.content.cautions import SIMULATED
-from riskcore.text import counted
 from riskcore.ui import navigation, state
-from riskcore.ui.data import checks, columns, file, formulas, outcome, rows, tables, values
+from riskcore.ui.data import (
+    checks,
+    columns,
+    file,
+    formulas,
+    names,
+    outcome,
+    overview,
+    rows,
+    tables,
+    values,
+)
 from riskcore.ui.data.patient_file import PatientFile
 from riskcore.ui.home import start
-from riskcore.ui.widgets import banner, draw, fields
+from riskcore.ui.widgets import assets, banner, draw, fields
 
 STEPS = {
     "File": file.step,
     "Tables": tables.step,
     "Outcome": outcome.step,
+    "Names": names.step,
     "Values": values.step,
     "Formulas": formulas.step,
     "Rows": rows.step,
@@ -40,9 +50,8 @@ except InputError as error:
     file.unreadable(project, info, error)
     navigation.stop()
 
-read = dataset.read
-size = f"{counted(len(read.frame), 'row')} and {counted(len(read.inputs), 'column')}"
-draw.title(f"{info.file_name}: {size}. {SIMULATED if info.simulated else ''}".strip())
+st.html(f"<style>{assets.asset('columns.css')}</style>")
+overview.show(dataset)
 steps = [name for name in STEPS if name != "Tables" or dataset.tables]
 if tables.unused(dataset):
     state.drafts().setdefault("step", "Tables")
@@ -54,16 +63,9 @@ to_check = {
     "Values": len(dataset.typos) + len(values.unanswered(dataset)),
     "Checks": checks.warnings(dataset),
 }
-titles = {name: f"{number}  {name}" for number, name in enumerate(steps, 1)}
-for name in steps:
-    if to_check.get(name):
-        titles[name] += f" ⚠ {to_check[name]}"
-with st.container(horizontal=True, horizontal_alignment="distribute"):
-    bound = state.draft("step", "Outcome")
-    step = fields.choice(
-        "Step", titles, bound, look="steps", wrap=True, label_visibility="collapsed"
-    )
-    navigation.next_step("Next: train the models", "train", primary=dataset.cohort is not None)
+titles = {name: f"{name} ⚠ {to_check[name]}" if to_check.get(name) else name for name in steps}
+bound = state.draft("step", "Outcome")
+step = fields.choice("Step", titles, bound, look="steps", wrap=True, label_visibility="collapsed")
 with st.container(border=True, key=f"step-{step}"):
     STEPS[str(step)](dataset)
 columns.show(dataset)

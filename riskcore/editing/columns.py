@@ -10,7 +10,7 @@ import numpy as np
 from riskcore.cohort.excluded_columns import unusable_columns
 from riskcore.cohort.question import Question
 from riskcore.editing import typed
-from riskcore.editing.edit import Edit
+from riskcore.editing.edit import Edit, with_question
 from riskcore.editing.levels import code_of, codes_of, read_afresh
 from riskcore.editing.references import with_names
 from riskcore.errors import InputError
@@ -36,8 +36,11 @@ def of_column(label: str, name: str, /, **values: Any) -> Edit:
 
 
 def set_kind(name: str, kind: str | None) -> Edit:
-    """Sets what a column holds. None leaves it to be guessed."""
-    edit = of_column(f"Set the kind of “{name}” to {kind or 'automatic'}", name, kind=kind)
+    """Sets what a column holds. None leaves it to be guessed, and an "identifier" is read as it was."""
+    label = f"Set the kind of “{name}” to {kind or 'automatic'}"
+    if kind == "identifier":
+        return Edit(label, lambda old: with_identifier(old, name, True))
+    edit = of_column(label, name, kind=kind, identifier=False)
 
     def change(old: Settings) -> Settings:
         if old.reading.column(name).labelled and kind not in (None, "category", "text"):
@@ -47,6 +50,19 @@ def set_kind(name: str, kind: str | None) -> Edit:
         return edit.change(old)
 
     return replace(edit, change=change)
+
+
+def with_identifier(old: Settings, name: str, marked: bool) -> Settings:
+    """Marks a column as an identifier, which ends its use as a predictor, a site or a subgroup."""
+    new = replace(old, reading=old.reading.with_column(name, identifier=marked))
+    if not marked:
+        return new
+    return with_question(
+        new,
+        site=None if old.question.site == name else old.question.site,
+        include=tuple(each for each in old.question.include if each != name),
+        subgroups=tuple(each for each in old.question.subgroups if each != name),
+    )
 
 
 def rename(table: Table, name: str, new: str) -> Edit:

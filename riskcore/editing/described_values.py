@@ -112,9 +112,10 @@ def _labelled(
     merge |= {x: to for x in held if same_word(x) not in spelt and (to := respelt.find(x))}
     _refuse_ambiguity(merge, held)
     # What a blank outcome means is a value too, and follows its code.
-    follows = merge | {was: merge.get(code, code) for code, was in chosen.merge.items()}
+    earlier = {chosen.merge[code]: code for code in labelled_codes(chosen.merge)}
+    follows = merge | {label: merge.get(code, code) for label, code in earlier.items()}
     blanks = {x: follows.get(to, to) for x, to in chosen.merge.items() if is_missing(x)}
-    if blanks and new.blank_as:
+    if new.blank_as and (blanks or new.blank_as in earlier):
         new = replace(new, blank_as=follows.get(new.blank_as, new.blank_as))
     if bare:
         few = len(held) <= 3 * MOST_GRADES

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from riskcore.editing.columns import with_identifier
 from riskcore.editing.described_values import Described, with_values_described
 from riskcore.editing.edit import Edit, with_question
 from riskcore.editing.levels import read_afresh
@@ -48,11 +49,12 @@ def imported(table: Table, settings: Settings, entries: Sequence[Entry]) -> Impo
     after = before
     warnings = []
     for name, entry in matched.items():
-        found = Described(after)
+        notes = list(entry.unread)
         if entry.identifier is not None:
-            found = _with_mark(after, name, entry.identifier)
-        notes = [*entry.unread, *found.notes]
-        after = found.settings
+            asked = after.question
+            after = with_identifier(after, name, entry.identifier)
+            if after.question != asked:
+                notes.append("as an identifier, it is no longer a predictor, a site or a subgroup")
         for step in (with_values_described, _with_words):
             try:
                 found = step(table, after, name, entry)
@@ -118,26 +120,13 @@ def _by_label(headings: dict[str, str], entries: Sequence[Entry]) -> dict[str, E
     return matched
 
 
-def _with_mark(old: Settings, name: str, marked: bool) -> Described:
-    new = replace(old, reading=old.reading.with_column(name, identifier=marked))
-    question = old.question
-    if not marked or name not in (question.site, *question.include, *question.subgroups):
-        return Described(new)
-    new = with_question(
-        new,
-        site=None if question.site == name else question.site,
-        include=tuple(each for each in question.include if each != name),
-        subgroups=tuple(each for each in question.subgroups if each != name),
-    )
-    return Described(new, ["as an identifier, it is no longer a predictor, a site or a subgroup"])
-
-
 def _with_words(table: Table, old: Settings, name: str, entry: Entry) -> Described:
     """Sets the label and the unit. No value is converted, so a unit that the file states comes first."""
     input, chosen, question = table.inputs[name], old.reading.column(name), old.question
     label = "" if entry.label in (name, input.label) else entry.label
     in_label = next(filter(unit_in_name, re.findall(r" ?[(\[][^(\[]+[)\]]", label)), "")
     unit = entry.unit or unit_in_name(in_label)
+    unit = next((each for each in DAYS_IN if unit and unit_key(each) == unit_key(unit)), unit)
     notes = []
     if unit and unit_key(unit) != unit_key(input.unit):
         bare = read_afresh(table, old.reading.with_column(name, unit=""), name).inputs[name]

@@ -39,8 +39,10 @@ def has_levels(table: Table, name: str) -> bool:
 
 def read_afresh(table: Table, reading: ReadOptions, name: str) -> Table:
     """Reads one column afresh, with the decimal mark that the whole file gave it."""
-    reading = replace(reading, decimal=reading.decimal or table.inputs[name].decimal)
-    return with_guessed(Table.of(table.cells, reading.rename, [name]), reading, [name])
+    column, decimal = table.sources[name], reading.decimal or table.inputs[name].decimal
+    reading = replace(reading, decimal=decimal, columns={name: reading.column(name)})
+    alone = Table.of(replace(table.cells, columns=[column]), {column.name: name}, [name])
+    return with_guessed(alone, reading, [name])
 
 
 def _unlabelled(table: Table, reading: ReadOptions, name: str) -> Table:

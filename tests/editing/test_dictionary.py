@@ -184,6 +184,17 @@ def test_a_corrected_dictionary_is_one_edit_and_moves_no_patient(workspace):
         assert desk.settings == state
 
 
+def test_what_a_blank_outcome_means_follows_its_code():
+    frame = clinic().astype({"status": object})
+    frame.loc[:9, "status"] = ["NA", ""] * 5
+    reading = ReadOptions().with_column("status", blank_as="1", merge={"NA": "1"})
+    settings = replace(ASKED, reading=reading)
+    for first, second in (("Dead", "Alive"), ("Alive", "Dead")):
+        found, table = bring(f"Name,Values\nstatus,1={first}; 2={second}", settings, frame)
+        settings = found.settings
+        assert (set(table.frame["status"][:10]), settings.question.events) == ({first}, (second,))
+
+
 def test_a_replaced_file_keeps_the_dictionary_unless_its_codes_moved():
     settings, old = bring(REDCAP)[0].settings, as_csv(clinic())
     worded = clinic(150).replace({"status": {1: "Alive", 2: "Dead"}})

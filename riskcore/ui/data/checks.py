@@ -17,9 +17,9 @@ from riskcore.ui.widgets.doubts import Doubts
 
 
 def warnings(dataset: PatientFile) -> int:
-    """How many things the step has to settle."""
+    """How many things the step asks or warns of."""
     short = dataset.description is not None and dataset.description.sample_size.grade != "enough"
-    return len(dataset.questions) + short
+    return len(dataset.questions) + short + len(limits_in_words(dataset))
 
 
 def limits_in_words(dataset: PatientFile) -> list[str]:

@@ -21,7 +21,7 @@ from riskcore.report.blocks import Items, Text, percent
 from riskcore.sources.normalisation import key, tidy
 from riskcore.text import counted, quoted
 from riskcore.ui import state
-from riskcore.ui.data import values
+from riskcore.ui.data import codes, values
 from riskcore.ui.data.outcome import give_role
 from riskcore.ui.data.patient_file import PatientFile
 from riskcore.ui.state import Bound
@@ -30,10 +30,11 @@ from riskcore.workspace.editor import Conflict
 
 _A_PAGE = 80
 _KINDS = {"number": "Number", "category": "Category", "date": "Date", "text": "Text"}
+_MARK = {"identifier": "Identifier"}
 _ROLES = {"predictor": "Predictor", "excluded": "Excluded"} | {
     role: words.capitalize() for role, words in ROLE_NAMES.items()
 }
-_FRAME = '<div class="rc"><table class="columns cards" aria-label="Columns"></table></div>'
+_FRAME = '<div class="rc"><table class="columns" aria-label="Columns"></table></div>'
 
 Cell = tuple[str, str]  # a column by its name in the file, which renaming leaves alone, and a part
 
@@ -60,14 +61,15 @@ class _Refused:
 
 def show(dataset: PatientFile) -> None:
     """Draws the table of columns."""
-    st.html(f"<style>{assets.asset('columns.css')}</style>")
     predictors = list(dataset.roles.values()).count("predictor")
+    draw.target("columns")
     draw.heading("Columns")
     draw.small(
         f"{predictors:,} of the columns are predictors. Exclude any that would not be known when "
-        "the prediction is made. A patient identifier keeps a patient's rows together. A site or a "
-        "date adds a test on other sites or later patients, and an existing score is compared."
+        "the prediction is made."
     )
+    with st.container():
+        codes.offer(dataset)
     with st.container(horizontal=True):
         names = _in_view(dataset)
     # The browser sends each edit until it has been answered, so none is lost to a redraw.
@@ -79,6 +81,10 @@ def show(dataset: PatientFile) -> None:
     state.take_answer("columns")
     html = assets.render("columns.html", rows=rows, roles=_ROLES, refusals=refusals)
     assets.mount("columns", field.key, {"html": html, "answered": answered[-50:]}, "edits", _FRAME)
+    draw.small(
+        "Roles: a patient identifier keeps a patient's rows together. A site or a date adds a test on "
+        "other sites or later patients. An existing score is compared with the new models."
+    )
     draw.folded("Paste a list of columns to exclude", _paste, dataset)
 
 
@@ -131,19 +137,21 @@ def _rows(dataset: PatientFile, names: list[str]) -> list[dict[str, Any]]:
         reasons |= {n: why for n, why in dataset.cohort.left_out.items() if dataset.is_doubted(n)}
     excluded = (name for name in reasons if dataset.roles[name] == "excluded")
     notes = {name: f"It {LEFT_OUT[reasons[name]]}." for name in excluded}
+    marked = (name for name in notes if dataset.table.identifiers_in(name))
+    notes |= dict.fromkeys(marked, "No model may use an identifier.")
     for name, formula in replaced(settings.preparation).items():
         if dataset.roles.get(name) == "excluded":
             notes[name] = f"“{formula}” is used in its place."
     notes |= state.held("columns:told", dict[str, str]())
-    outlines = dataset.file.outlines(dataset.settings)
     rows = []
     for name in names:
         input = dataset.table.inputs[name]
         chosen = dataset.settings.reading.column(name)
-        outline = outlines.of(dataset.read if name in dataset.read.inputs else dataset.table, name)
-        kind = "number" if chosen.kind == "flag" else chosen.kind
+        outline = dataset.outline(name)
+        kind: str | None = "number" if chosen.kind == "flag" else chosen.kind
         if chosen.labelled and kind != input.kind:
             kind = None  # the labels decide
+        kind = "identifier" if chosen.identifier else kind
         rows.append(
             {
                 "source": _source(dataset, name),
@@ -153,7 +161,9 @@ def _rows(dataset: PatientFile, names: list[str]) -> list[dict[str, Any]]:
                 "missing": percent(outline.missing) if outline.missing else "",
                 "doubts": ", ".join(doubts[name][:3]) + ("…" if len(doubts[name]) > 3 else ""),
                 "kind": kind or "",
-                "kinds": {"": "Automatic" if kind else f"{_KINDS[input.kind]} (auto)"} | _KINDS,
+                "kinds": {"": "Automatic" if kind else f"{_KINDS[input.kind]} (auto)"}
+                | _KINDS
+                | _MARK,
                 "role": dataset.roles[name],
                 "notes": {"role": notes[name]} if name in notes else {},
                 "label": chosen.label,

@@ -19,7 +19,7 @@ from riskcore.inputs.values import as_levels
 from riskcore.messages.notices import all_worded
 from riskcore.preparation.first_event import DOUBTS
 from riskcore.report.blocks import Items, Text
-from riskcore.report.content.cautions import competing_events
+from riskcore.report.content.cautions import is_a_warning
 from riskcore.report.content.cohort import read_back
 from riskcore.sources.normalisation import tidy
 from riskcore.sources.units import DAYS_IN
@@ -140,11 +140,13 @@ def step(dataset: PatientFile) -> None:
     # While a question is open, the counts and the risk could be wrong.
     if not any(each.is_open for each in own):
         if dataset.cohort and dataset.description:
-            draw.show(*read_back(dataset.description, dataset.cohort.question))
+            # The top of the page has the plain counts.
+            if question.time or question.is_sampled or dataset.description.flow[1:-1]:
+                draw.show(*read_back(dataset.description, dataset.cohort.question))
             found = (*dataset.description.findings, *dataset.description.reading)
-            limits = [each for each in found if each.code in DOUBTS]
-            limits += competing_events(question, ()) if question.preventable else []
-            draw.show(Items(all_worded(limits), "warning"))
+            # The warnings among them are in the Checks step.
+            notes = (each for each in found if each.code in DOUBTS and not is_a_warning(each))
+            draw.show(Items(all_worded(notes)))
         elif dataset.problem:
             actions.warn(dataset.problem)
     doubts.tell(own)

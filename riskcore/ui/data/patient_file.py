@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from riskcore.cohort.cohort import Cohort
@@ -9,6 +10,7 @@ from riskcore.cohort.question import ROLES
 from riskcore.editing.question import roles_in
 from riskcore.errors import InputError
 from riskcore.inputs.labels import Labels
+from riskcore.inputs.outlines import Outline, Outlines
 from riskcore.inputs.table import Table
 from riskcore.inputs.typos import Typo
 from riskcore.study.doubts.doubt import Doubt
@@ -88,6 +90,15 @@ class PatientFile:
         """Whether the checks left this column out."""
         why = self.cohort.left_out.get(name) if self.cohort else None
         return why not in (None, "excluded", *ROLES)
+
+    def outline(self, name: str) -> Outline:
+        """A column at a glance."""
+        table = self.read if name in self.read.inputs else self.table
+        return self._outlines.of(table, name)
+
+    @cached_property
+    def _outlines(self) -> Outlines:
+        return self.file.outlines(self.settings)
 
     def of_kind(self, *kinds: str) -> list[str]:
         return [name for name, input in self.table.inputs.items() if input.kind in kinds]
