@@ -27,7 +27,18 @@ def test_three_buttons_take_back_just_what_they_say(tab, tmp_path):
         "outcome", "time", "excluded", "excluded",
     ]  # fmt: skip
 
-    tab.edit("Kind", "grade", "Category")
+    tab.step("Names")
+    sheet = tab.download("The sheet as CSV").decode()
+    (tmp_path / "sheet.csv").write_text(sheet.replace("age,,", "age,<b>Age</b>,") + "bmi,,,,,,\n")
+    tab.upload("Bring a data dictionary", tmp_path / "sheet.csv")
+    tab.sees("These names match no column: “bmi”")
+    assert shown("Label", "age") == ["<b>Age</b>"]
+    tab.click("Undo")
+    assert shown("Label", "age") == [""]
+
+    tab.unfold("may be codes")
+    tab.click("Treat these as categories")
+    tab.sees("Now read as categories: “grade”")
     tab.step("Values")
     tab.choose("Label, correct or drop the values of a column", "grade")
     tab.type("Label of 1", "Low")

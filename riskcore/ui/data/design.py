@@ -74,6 +74,9 @@ def _values(dataset: PatientFile, others: list[str]) -> None:
             name = state.setting("competing_name", question.competing_name, rename)
             example = "such as: death from another cause"
             fields.text("The competing event, in words", name, placeholder=example)
+    else:
+        with second:
+            draw.small("So far no competing event is named.")
     if has_second_column(dataset.settings):
         with third:
             actions.edit_button("Stop using the other column", NO_SECOND_COLUMN)

@@ -27,7 +27,7 @@ def show(dataset: PatientFile) -> None:
     shown = predictors[: _MOST_COLUMNS - (len(predictors) > _MOST_COLUMNS)]
     picture = assets.render(
         "overview.html",
-        size=size,
+        size=f"{dataset.info.file_name}: {size}",
         percent=percent,
         predictors=counted(len(predictors), "column"),
         simulated=SIMULATED if dataset.info.simulated else "",
@@ -47,7 +47,7 @@ def _answer(dataset: PatientFile) -> str:
     if question.time and not question.horizons:
         return "Now give a horizon: the time by which risk is predicted."
     if asked := len(dataset.questions):
-        return f"Before training, answer {counted(asked, 'question')} in the step marked ⚠."
+        return f"Before training, answer {counted(asked, 'question')}: see Checks."
     if not (described and dataset.cohort) or dataset.problem:
         return "Not ready to train. The Outcome step says why."
     few = "" if described.sample_size.grade == "enough" else " That may be too few: see Checks."
