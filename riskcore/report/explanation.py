@@ -10,6 +10,8 @@ from riskcore.models.protocol import Fitted
 from riskcore.models.registry import MODELS
 from riskcore.report.blocks import Block, Listing, Text, sentence
 from riskcore.stats.rounding import Rounding
+from riskcore.study.evidence.effects import Effect
+from riskcore.study.evidence.influence import by_influence
 from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment
 
@@ -75,6 +77,13 @@ class Explanation(ABC, Generic[Fitted]):
         """Some sentences for the main text, and a picture that fits half a page."""
         kind = MODELS[self.key]
         return f"{kind.title} is {kind.summary}.", []
+
+    def strongest(self, effects: list[Effect], most: int) -> list[Effect]:
+        """The first few effects. The deciding model's follow the first page's order of influence."""
+        if self.decides:
+            order = by_influence(self.study)
+            effects = sorted(effects, key=lambda each: order.index(each.predictor.name))
+        return effects[:most]
 
     def beyond_the_main_text(self) -> list[Block]:
         """For Appendix D, if it decides: what a reviewer needs beside `in_brief` and `printed`."""

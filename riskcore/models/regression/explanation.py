@@ -74,7 +74,7 @@ class RegressionExplanation(Explanation[RegressionModel]):
     def _effects(self, most: int) -> list[Block]:
         measure = "Hazard ratio" if self.model.learner == "cox" else "Odds ratio"
         measure = "Cause-specific hazard ratio" if self.model.competing else measure
-        effects = regression_effects(self.study)[:most]
+        effects = self.strongest(regression_effects(self.study), most)
         whose = "" if self.decides else ", in plain regression"
         drawn = charts.effect_charts(effects, self.study, self.key, measure)
         return [replace(each, title=each.title + whose) for each in drawn]

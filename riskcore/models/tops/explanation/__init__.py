@@ -66,7 +66,8 @@ class ToPsExplanation(Explanation[ToPsModel]):
         study = self.study
         group = "" if self.decides else ", in ToPs"
         group += f", in {tree.leaf_name(study, 0, leaf)}" if leaf else ""
-        effects = leaf_effects(study, 0, leaf)[:most]
+        effects = leaf_effects(study, 0, leaf)
+        effects = effects[:most] if leaf else self.strongest(effects, most)
         drawn = charts.effect_charts(effects, study, self.key, "Odds ratio")
         return [replace(each, title=each.title + group) for each in drawn]
 
