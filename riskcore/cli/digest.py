@@ -23,7 +23,7 @@ from riskcore.study.study import Study
 from riskcore.text import counted, quoted
 
 MOST_LINES = 30
-_WIDTH = 76  # a terminal has 80 columns, and programs differ a little in where they wrap
+_WIDTH = 80
 _MOST_NAMED = 5
 _OF_THE_VERDICT = 2  # its sentences that are always printed
 _USERS_OWN = ("outcome", "time", "patient", "site", "date", "score", "weight", "excluded")
@@ -79,7 +79,7 @@ def _table(study: Study) -> str:
     if any(scored.lacking for scored in result.models.values()):
         lines.append("* On fewer patients, so not comparable with the others.")
     title = f"Cross-validated, for {study.question.describe(result.horizon)}:"
-    return "\n  ".join([title, *lines])
+    return "\n".join([title, *lines])
 
 
 def _left_out(study: Study) -> list[_Part]:
@@ -125,8 +125,10 @@ def _closing(dropped: Sequence[_Part]) -> str:
 
 
 def _lines(text: str) -> int:
-    """As a terminal of the usual width, or a narrower one, would wrap it."""
-    width = min(shutil.get_terminal_size().columns, _WIDTH)
-    return sum(
-        len(textwrap.wrap(line, width, break_on_hyphens=False)) or 1 for line in text.split("\n")
-    )
+    """As a terminal of the usual width, or a narrower one, would wrap it.
+
+    It counts bytes, since no character takes more columns than it has bytes.
+    """
+    width = min(shutil.get_terminal_size().columns, _WIDTH) - 1
+    lines = text.encode(errors="replace").decode("latin-1").split("\n")
+    return sum(len(textwrap.wrap(line, width, break_on_hyphens=False)) or 1 for line in lines)

@@ -50,7 +50,7 @@ def is_drawn_in_full(study: Study, flow: Sequence[Notice]) -> bool:
     others = described_externals(study)[:1]
     drawn = [each.flow for each in others]
     drawn += [study.description.flow] if _has_own(study, others) else []
-    return any(each is flow for each in drawn) and len(flow[1:-1]) <= _MOST_STEPS
+    return flow in drawn and len(flow[1:-1]) <= _MOST_STEPS
 
 
 def _is_age_or_sex(study: Study, name: str) -> bool:
