@@ -216,10 +216,13 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "quoted": lambda texts: quoted(texts, " and "),
     "reason": LEFT_OUT.__getitem__,
     "existing": lambda key: MODELS[key].in_a_sentence if key in MODELS else "the existing score",
-    "model": lambda keys: " and ".join(
-        MODELS[key].in_a_sentence for key in ([keys] if isinstance(keys, str) else keys)
-    ),
+    "model": lambda keys: _models([keys] if isinstance(keys, str) else keys),
 }
+
+
+def _models(keys: Iterable[str]) -> str:
+    *others, last = [MODELS[key].in_a_sentence for key in keys] or [""]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 class _Wording(Formatter):

@@ -1,6 +1,7 @@
 """The calculator's web page, opened from a file with no network."""
 
 import io
+import re
 
 import numpy as np
 import openpyxl
@@ -238,6 +239,9 @@ def test_no_decision_rests_on_what_an_empty_field_means(opened):
 def test_a_published_model_assumes_nothing(opened):
     study = study_of("published logistic")
     page = opened(study)
+    assert not re.search(
+        "Assumed|its study", page.text_content("header") + page.text_content("main")
+    )
     enter(page, study, {"age": "80", "smoke": "F"})
     expect(page.locator("#sentence")).to_have_text(
         "The published model assumes no value. For a risk, enter: urea."

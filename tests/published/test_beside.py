@@ -12,7 +12,10 @@ from riskcore import load_study
 from riskcore.editing.references import with_names
 from riskcore.formats.settings import settings_to_json
 from riskcore.models.published.kind import PUBLISHED
+from riskcore.report.content.cautions import cautions
+from riskcore.report.content.parameters import sample_size
 from riskcore.stats.outcome import YesNo
+from riskcore.study.training.train import with_chosen
 from riskcore.study.updating.staleness import changes_since
 from riskcore.validation.existing_score import compare_with_score
 from riskcore.validation.observed import Observed
@@ -59,6 +62,13 @@ def test_a_true_model_is_kept_and_decides(command):
         replace(study.settings, chosen="published"), lambda n: None if n == "urea" else n
     )
     assert "published" not in bare.kinds and not bare.chosen and "needs “urea”" in lost[0]
+
+
+def test_a_published_model_that_decides_needs_no_patients_for_parameters(command):
+    ward(200).to_csv("a.csv", index=False)
+    command("train", "a.csv", "--published", written(WARD), *ASK, *two_folds())
+    study = with_chosen(load_study("t.riskcore"), PUBLISHED.key)
+    assert sample_size(study).grade != "enough" and "parameters" not in " ".join(cautions(study))
 
 
 def test_a_poor_model_is_beaten(command):

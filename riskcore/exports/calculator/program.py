@@ -41,7 +41,7 @@ from riskcore.study.study import Study
 
 # A patient at the very edge of the close calls is decided, however the last digit of a logarithm falls.
 _SAME_CONFIDENCE = 1e-12
-_ANOTHER = "Let another model decide (on Performance, or as “chosen” in a settings file)"
+_ANOTHER = "Let another model decide (on Results, or as “chosen” in a settings file)"
 
 
 def why_not(study: Study) -> str:

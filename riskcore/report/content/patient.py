@@ -23,6 +23,7 @@ from riskcore.report.charts import models as charts
 from riskcore.report.charts.models import value_text
 from riskcore.report.content import instability
 from riskcore.report.content.origin import origin_of
+from riskcore.report.content.threshold import threshold_in_words
 from riskcore.report.explanation import explain
 from riskcore.scoring.scorer import Scores
 from riskcore.study.form_inputs import form_inputs
@@ -37,18 +38,18 @@ NO_TREATMENT_EFFECT = (
 )
 
 
-def decision_in_words(decision: str, reason: str, threshold: float) -> str:
+def decision_in_words(decision: str, reason: str, threshold: str) -> str:
     if decision == "refer":
         return f"Refer to a clinician: {REASONS[reason]}."
     side = "Flag: the risk is at or above" if decision == "flag" else "No flag: the risk is below"
-    return f"{side} the threshold of {100 * threshold:g}%."
+    return f"{side} the threshold of {threshold}."
 
 
 def decided(study: Study, decision: str, reason: str) -> str:
     """Says a patient's decision, and its reason."""
     if reason == "not_approved" and not study.has_met_patients:
         return "Refer to a clinician: no local patients have approved this model yet."
-    return decision_in_words(decision, reason, study.gate.plan.threshold)
+    return decision_in_words(decision, reason, threshold_in_words(study))
 
 
 def compared_with(study: Study) -> str:
