@@ -7,7 +7,7 @@ from typing import Any
 
 from riskcore.cli.options import ColumnsDescribed, CompetingOptions, QuestionOptions
 from riskcore.cli.terminal import remark
-from riskcore.editing import competing
+from riskcore.editing import competing, edit
 from riskcore.editing.dictionary import Import, imported
 from riskcore.editing.small_codes import as_categories, small_codes
 from riskcore.errors import InputError
@@ -39,23 +39,28 @@ def with_described(
     settings: Settings,
     given: ColumnsDescribed,
     upload: Upload,
-    categorical: list[str] | None = None,
+    asked: QuestionOptions | None = None,
 ) -> Settings:
-    """Takes in a dictionary and small codes, and says what that did. `categorical` overrules both."""
+    """Takes in a dictionary and small codes, and says what that did. What was `asked` comes first."""
 
     def told(found: Import) -> Settings:
-        for line in (*found.done, *(f"Warning: {each}" for each in found.warnings)):
+        for line in (*(f"Warning: {each}" for each in found.warnings), " ".join(found.done)):
             remark(line)
         return found.settings
 
-    numbers: set[str] = set()
+    asked = asked or QuestionOptions()
+    entries = read_dictionary(load(given.dictionary)) if given.dictionary else []
     if given.dictionary:
-        entries = read_dictionary(load(given.dictionary))
-        typed = set(map(name_key, categorical or ()))
+        typed = set(map(name_key, asked.categorical or ()))
         entries = [replace(e, kind="category") if name_key(e.name) in typed else e for e in entries]
-        numbers = {name_key(entry.name) for entry in entries if entry.kind == "number"}
+        # A typed label is the dictionary's, and must not follow its patients from a saved label.
+        is_typed = asked.event and any(each.labelled for each in settings.reading.columns.values())
+        events = settings.question.events
+        settings = edit.with_question(settings, events=()) if is_typed else settings
         settings = told(imported(settings.table(upload.data, upload.tables), settings, entries))
+        settings = edit.with_question(settings, events=events) if is_typed else settings
     if given.codes_as_categories:
+        numbers = {name_key(entry.name) for entry in entries if entry.kind == "number"}
         table = settings.table(upload.data, upload.tables)
         names = [name for name in small_codes(table, settings) if name_key(name) not in numbers]
         settings = told(as_categories(table, settings, names))

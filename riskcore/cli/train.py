@@ -83,7 +83,7 @@ def train(
     in_full = verbose or as_json
     with holding_remarks(not in_full) as held:
         chosen = with_question(chosen, asked, upload, prevalence=prevalence, weight=weight)
-        chosen = with_described(chosen, described, upload, asked.categorical)
+        chosen = with_described(chosen, described, upload, asked)
         chosen = with_competing(chosen, rival, upload)
         store = workspace_in(workspace) if project else None
         if store and project:

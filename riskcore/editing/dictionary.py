@@ -13,7 +13,7 @@ from riskcore.editing.references import with_names
 from riskcore.errors import InputError
 from riskcore.inputs.table import Table
 from riskcore.sources.dictionary import Entry, letters_of
-from riskcore.sources.normalisation import name_key
+from riskcore.sources.normalisation import key, name_key
 from riskcore.sources.units import DAYS_IN, unit_in_name, unit_key
 from riskcore.study.settings import Settings
 from riskcore.text import counted, quoted
@@ -82,25 +82,26 @@ def _matched(table: Table, entries: Sequence[Entry]) -> tuple[dict[str, Entry], 
     """Gives each column's entry, and the names that match none."""
     headings = {column.name: name for name, column in table.sources.items()}
     names = headings | {name: name for name in table.sources}
-    matched: dict[str, Entry] = {}
+    by_name: dict[str, Entry] = {}
     spare = list(entries)
-    for fold in (str, name_key, letters_of):
+    for fold in (str, name_key, lambda name: re.sub("[ .]", "_", key(name))):
         columns = defaultdict[str, set[str]](set)
         for written, name in names.items():
-            columns[fold(written)] |= {name} - matched.keys()
+            columns[fold(written)].add(name)
         left = []
         for entry in spare:
-            if len(found := columns[fold(entry.name)] - matched.keys()) == 1 and fold(entry.name):
-                matched[found.pop()] = entry
+            if len(found := columns[fold(entry.name)] - by_name.keys()) == 1:
+                by_name[found.pop()] = entry
             else:
                 left.append(entry)
         spare = left
-    free = {heading: name for heading, name in headings.items() if name not in matched}
-    by_label = _by_label(free, spare)
-    taken = {entry.name for entry in by_label.values()}
-    matched |= by_label
+    # One field's label may be another's name, so a file goes by one or the other.
+    exact = sum(entry.name in names for entry in by_name.values())
+    by_label = _by_label(headings, entries)
+    matched = by_label if len(by_label) > exact and len(by_label) >= len(by_name) else by_name
+    taken = {entry.name for entry in matched.values()}
     in_order = {name: matched[name] for name in table.sources if name in matched}
-    return in_order, [entry.name for entry in spare if entry.name not in taken]
+    return in_order, [entry.name for entry in entries if entry.name not in taken]
 
 
 def _by_label(headings: dict[str, str], entries: Sequence[Entry]) -> dict[str, Entry]:

@@ -128,8 +128,12 @@ def with_same_meanings(table: Table, old: Settings, name: str, reading: ReadOpti
     rows_then, then = as_levels(read_afresh(table, old.reading, name).frame[name])
     values = read_afresh(table, reading, name).frame[name]
     rows_now, now = as_levels(values)
+    spelt = {same_word(level): level for level in then}
 
     def same_patients(levels: Iterable[str]) -> list[str] | None:
+        levels = [
+            level if level in then else spelt.get(same_word(level), level) for level in levels
+        ]
         rows = np.isin(rows_then, [then.index(level) for level in levels if level in then])
         found = np.unique(rows_now[rows])
         if (found < 0).any() or (np.isin(rows_now, found) != rows).any():

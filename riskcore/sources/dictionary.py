@@ -9,7 +9,7 @@ from textwrap import shorten
 
 from riskcore.errors import InputError
 from riskcore.sources import typed_lists
-from riskcore.sources.files import read_cells
+from riskcore.sources.files import NoRows, read_cells
 from riskcore.sources.further_tables import sheet_names
 from riskcore.sources.normalisation import is_missing, key, name_key, tidy
 from riskcore.sources.options import ChosenKind, ReadOptions
@@ -85,10 +85,10 @@ def letters_of(text: str) -> str:
 
 def read_dictionary(data: bytes) -> list[Entry]:
     """Reads a dictionary from any file that a table can be read from, or from a workbook's first such sheet."""
-    sheets = sheet_names(data)
-    rows = [] if sheets else _rows(data, None)
+    sheets: list[str | None] = [*sheet_names(data)] or [None]
+    rows: list[Row] = []
     for sheet in sheets:
-        with suppress(InputError):  # such as an empty sheet
+        with suppress(InputError if sheets[1:] else NoRows):  # one of several sheets may be empty
             rows = rows or _rows(data, sheet)
     if not rows:
         raise InputError(

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 from riskcore import InputError, load_study
+from riskcore.cli.options import ColumnsDescribed, QuestionOptions
+from riskcore.cli.settings import with_described
 from riskcore.cohort.question import Question
 from riskcore.editing import question
 from riskcore.editing.dictionary import imported
@@ -23,6 +25,7 @@ from riskcore.sources.options import ReadOptions
 from riskcore.sources.value_lists import as_text, pairs_in
 from riskcore.study.doubts.review import review
 from riskcore.study.settings import Settings
+from riskcore.study.training.train import Upload
 from tests.editing.desk import Desk
 from tests.simulate import as_csv
 
@@ -112,6 +115,13 @@ def test_an_export_of_labels_is_read_as_the_raw_one():
     found, table = bring(REDCAP, Settings(), with_labels(clinic()).set_axis(names, axis=1))
     assert found.warnings == [] and table.identifiers == {"Village"}
     assert table.frame.to_numpy().tolist() == bring(REDCAP)[1].frame.to_numpy().tolist()
+
+
+def test_a_label_is_not_taken_for_the_name_of_another_field():
+    frame = clinic()[["village", "weight"]].set_axis(["Weight", "Mass"], axis=1)
+    fields = "village,a,text,Weight,,,,y\nweight,a,text,Mass,,kg,,"
+    table = bring(HEADINGS + fields, Settings(), frame)[1]
+    assert (table.identifiers, table.inputs["Mass"].unit) == ({"Weight"}, "kg")
 
 
 @pytest.mark.parametrize(
@@ -279,6 +289,17 @@ def test_small_codes_become_categories_in_one_step():
     assert small_codes(table, ASKED) == {"pain": [1, 2, 3]}
     settings = as_categories(table, ASKED, ["pain"]).settings
     assert settings.table(data).inputs["pain"].levels == ("1", "2", "3")
+
+
+def test_a_typed_event_goes_by_the_dictionary_and_a_saved_one_by_its_patients(tmp_path):
+    swapped = bring("Name,Values\nstatus,1 = Dead; 2 = Alive")[0].settings
+    saved = replace(swapped, question=Question("status", ("dead",)))
+    (tmp_path / "d.csv").write_bytes(REDCAP)
+    given, upload = ColumnsDescribed(tmp_path / "d.csv"), Upload("", as_csv(clinic()))
+    for typed, code in ((["dead"], 2), (None, 1)):
+        settings = with_described(saved, given, upload, QuestionOptions(event=typed))
+        had_it = settings.cohort(settings.table(upload.data)).outcome.event
+        assert had_it.tolist() == (clinic()["status"] == code).tolist()
 
 
 def test_commands_take_a_dictionary_to_the_model_and_new_files(command, tmp_path):

@@ -48,5 +48,5 @@ def save(found: Import, label: str, place: str) -> None:
     state.edit(found.as_edit(label))
     more = len(found.warnings) - _MOST_WARNINGS
     warnings = found.warnings[:_MOST_WARNINGS] + [f"And {more:,} more."] * (more > 0)
-    done = [Text(found.done[0], "note"), Items(found.done[1:])] if found.done else []
-    state.tell(place, *done, Items(warnings, "warning"))
+    first = [Text(each, "note") for each in found.done[:1]]
+    state.tell(place, *first, Items(warnings, "warning"), Items(found.done[1:]))
