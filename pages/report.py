@@ -44,7 +44,7 @@ if study.training and not study.instability and opened.version.held_out:
     with st.container(horizontal=True, vertical_alignment="center"):
         said = "A reviewer will ask how stable the risks are. That is not yet measured."
         draw.small(said, width="content")
-        banner.link("See Performance", "performance")
+        banner.link("See Results", "performance")
 
 draw.heading("Your part of the paper")
 written = sum(bool(study.manuscript.paragraphs(topic)) for topic in TOPICS)

@@ -17,6 +17,8 @@ from riskcore.study.training.crossvalidation import Progress
 from riskcore.study.training.train import held_out_patients
 from riskcore.study.updating import recalibration
 from riskcore.study.updating.recalibration import Patients, compare
+from riskcore.study.updating.staleness import changes_since
+from riskcore.study.updating.threshold import with_new_threshold
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.revisions import Revisions
 from riskcore.workspace.runs import RETRAINED
@@ -31,7 +33,8 @@ class Proposal:
     new: Study
     update: Update | None  # both on the same patients, if they can be compared
     pauses: tuple[bool, bool]  # whether the new one would inherit a pause, or begin one
-    made_from: Patients | Trained | Version  # a recalibration, a retraining, or a stored one
+    # A recalibration, a retraining or a stored version. None if only the threshold is new.
+    made_from: Patients | Trained | Version | None
 
     @property
     def for_model_file(self) -> Study:
@@ -75,6 +78,13 @@ def retrain(
     return Proposal(old, new, update, state_if_adopted(project, version, new), trained)
 
 
+def set_threshold(project: Project, version: Version, threshold: float) -> Proposal:
+    """Gives the same fitted models another threshold."""
+    old = project.study(version)
+    new = with_new_threshold(old, project.gate_patients(version), threshold)
+    return Proposal(old, new, None, state_if_adopted(project, version, new), None)
+
+
 def waiting_version(project: Project, in_use: Version) -> Version | None:
     """The newest version, if a run retrained it from the ledger and it is not in use."""
     newest = project.versions()[-1]
@@ -97,7 +107,11 @@ def adopt(project: Project, replaced: Version, proposal: Proposal) -> None:
     old, new, made_from = project.study(replaced), proposal.new, proposal.made_from
     with project.open(write=True) as database:
         versions = project.versions_in(database)
-        if isinstance(made_from, Version):
+        if made_from is None:
+            versions.insert(
+                new, f"set the threshold to {100 * new.gate.plan.threshold:g}%", replaced
+            )
+        elif isinstance(made_from, Version):
             versions.use(made_from.number)
         elif isinstance(made_from, Trained):
             project.keep_upload(database, made_from.upload)
@@ -115,9 +129,11 @@ def _follow_threshold(
     project: Project, database: sqlite3.Connection, old: Study, new: Study
 ) -> None:
     """A threshold that was chosen for the update becomes the project's, for later training too."""
-    if (threshold := new.gate.plan.threshold) != old.gate.plan.threshold:
-        info = ProjectInfo.of(database, project.catalogue.permit(database, project.id))
-        question = replace(info.settings.question, threshold=threshold)
-        settings = replace(info.settings, question=question, gate_target=None)
-        label = f"Set the threshold to {100 * threshold:g}%, with an update"
+    info = ProjectInfo.of(database, project.catalogue.permit(database, project.id))
+    threshold, asked = new.gate.plan.threshold, info.settings.question
+    is_newly_chosen = old.question.threshold_is_default and not new.question.threshold_is_default
+    is_for_it = "the question" not in changes_since(new, info.data, info.settings)
+    if (is_newly_chosen or threshold != old.gate.plan.threshold) and is_for_it:
+        settings = replace(info.settings, question=asked.choosing(threshold), gate_target=None)
+        label = f"Set the threshold to {100 * threshold:g}%"
         Revisions(database, project.id).add(project.catalogue.user, label, info.data, settings)

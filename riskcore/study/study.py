@@ -32,7 +32,7 @@ from riskcore.study.evidence.summaries import Summaries
 from riskcore.study.manuscript import Manuscript
 from riskcore.study.population import limits_of
 from riskcore.study.settings import Settings
-from riskcore.study.training.crossvalidation import Validation
+from riskcore.study.training.measuring import Validation
 from riskcore.study.training.predictor_selection import Selection
 from riskcore.validation.characteristics import Characteristic, FollowUp
 from riskcore.validation.existing_score import ScoreComparison

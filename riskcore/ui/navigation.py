@@ -27,13 +27,14 @@ class _PageEnds(Exception):
 
 
 def configure() -> None:
-    """Comes before navigation, or the browser would fetch the page's icon from Google."""
+    """Starts a run. It comes before navigation, or the browser would fetch the page's icon from Google."""
+    state.attach()
     st.set_page_config(page_icon=assets.asset("icon.svg"), layout="wide", initial_sidebar_state=230)
 
 
 def show(page: Page) -> None:
     """Draws a page with all that surrounds it."""
-    tab = state.attach()
+    tab = state.tab()
     st.set_page_config(f"{page.title} · riskcore")
     st.html(f"<style>{stylesheet()}{assets.asset('app.css')}</style>")
     _require_sign_in()

@@ -11,7 +11,7 @@ from riskcore.exports.patient_risks import held_out_risks
 from riskcore.exports.result_tables import to_csv
 from riskcore.report.content.performance import subgroups
 from riskcore.study.settings import Settings
-from riskcore.study.training.crossvalidation import by_subgroup
+from riskcore.study.training.measuring import by_subgroup
 from tests.simulate import trained
 
 

@@ -128,6 +128,7 @@ class SplitSearch:
         self._curvature = likelihood.curvature(fit.score)
         self._classes = likelihood.weight[:, None] * np.c_[sample.y, 1 - sample.y]
         self._factor = Cholesky.of(fit.information, fit.penalty)
+        self.closest: int | None = None  # the best candidate of the latest search, even if too weak
 
     def best(self, inside: Bools, allowed: Bools, needed: float) -> Split | None:
         """The best `allowed` split of the patients `inside` a leaf, if its evidence beats `needed`."""
@@ -138,10 +139,12 @@ class SplitSearch:
         _, first = np.unique(self._candidates.column[order], return_index=True)
         shortlist = [c for c in order[np.sort(first)][:_SHORTLIST] if rough[c] > needed - 2]
         if not shortlist:
+            self.closest = int(order[0]) if np.isfinite(rough[order[0]]) else None
             return None
         design = self._design if inside.all() else self._design.take(rows)
         splits = [self._judge(c, share[c], rows, design) for c in shortlist]
         best = max(splits, key=lambda split: round(split.evidence, 6))
+        self.closest = best.candidate
         return best if best.evidence > needed else None
 
     def _screen(self, rows: Ints) -> tuple[Floats, Floats]:

@@ -36,6 +36,7 @@ class Tree:
     booster_weight: float = 0.0
     # The effective degrees of freedom beyond straight lines. Only the refined method knows them.
     flexibility: float | None = None
+    closest: Condition | None = None  # in a refined tree of one leaf, the split that came closest
 
     def __post_init__(self) -> None:
         if not self.nodes or self.nodes[0].parent is not None or not 0 <= self.booster_weight <= 1:

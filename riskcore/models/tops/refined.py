@@ -47,6 +47,7 @@ class Growth:
     design: Design
     fits: list[Fit]  # the root's, then one after each split
     splits: list[tuple[int, Split]]  # each with the part that it divided
+    closest: Condition | None = None  # with no split, the one that had the most evidence
 
     def stage(self, index: int) -> int:
         """Which of `fits` a node uses: the last for a leaf, else the one that made the node."""
@@ -77,7 +78,8 @@ class RefinedGrower:
         leaves = [0]
         design = self.root.design
         fits = [self.root.fit]
-        splits = []
+        splits: list[tuple[int, Split]] = []
+        closest = None
         allowed = columns[self._candidates.column]
         needed = np.log(max(allowed.sum(), 1)) + margin
         growing = [0] if max_depth and allowed.any() else []
@@ -88,6 +90,8 @@ class RefinedGrower:
             best = {leaf: search.best(parts[leaf].inside, allowed, needed) for leaf in growing}
             found = {leaf: s for leaf, s in best.items() if s}
             if not found:
+                if not splits and search.closest is not None:
+                    closest = self._candidates.conditions[search.closest]
                 break
             leaf = max(found, key=lambda leaf: found[leaf].evidence)
             split = found.pop(leaf)
@@ -104,7 +108,7 @@ class RefinedGrower:
             design = design.extend(self._corrections.columns(part.inside, holds, split.share))
             fits.append(self._refit(design, fits[-1], split))
             splits.append((leaf, split))
-        return Growth(parts, leaves, design, fits, splits)
+        return Growth(parts, leaves, design, fits, splits, closest)
 
     @property
     def subsampled(self) -> bool:
@@ -117,7 +121,8 @@ class RefinedGrower:
         nodes = [self._node(growth, i, found[growth.stage(i)]) for i in range(len(growth.parts))]
         flexibility = self._flexibility(growth.fits[-1])
         if len(nodes) == 1:
-            return Tree((replace(nodes[0], weights=(1.0,)),), flexibility=flexibility)
+            root = replace(nodes[0], weights=(1.0,))
+            return Tree((root,), flexibility=flexibility, closest=growth.closest)
         stages = {growth.stage(index) for index in range(len(nodes))}
         held_out = {stage: self.held_out(growth, stage) for stage in stages}
         for leaf in growth.leaves:

@@ -74,8 +74,19 @@ def beside_the_verdict(study: Study) -> list[str]:
     return cautions(study, said=verdict_of(study))
 
 
+def by_place(study: Study, on_data: bool) -> tuple[list[str], list[str]]:
+    """Parts the cautions beside the verdict into those of the results, and those that are `on_data` already."""
+    said = [] if study.update else verdict_of(study)
+    there: list[Notice] = []
+    if on_data and study.training:
+        there = [each for each in limits(study.description, study.question) if not each.answer]
+        there += of_size(study) if study.description.sample_size.grade != "enough" else []
+    results = [each for each in cautions(study, said=[*said, *there]) if each != SIMULATED]
+    return results, all_worded(study.labels.notice(each) for each in there if each not in said)
+
+
 def in_brief(study: Study, model: str) -> list[str]:
-    """The first warnings, for one model's page and its card."""
+    """The first warnings, for one model's card."""
     found = cautions(study, model)
     more = len(found) - _MOST_IN_BRIEF
     return found if more <= 1 else [*found[:_MOST_IN_BRIEF], f"{more} more are in the report."]

@@ -16,7 +16,7 @@ from riskcore.report.content.cohort import flow_table
 from riskcore.report.content.measures import HEADLINE, MEASURES, at_primary, measures_table, titles
 from riskcore.report.content.origin import origin_of
 from riskcore.study.study import External, Study
-from riskcore.study.training.crossvalidation import by_subgroup, repeats_of
+from riskcore.study.training.measuring import by_subgroup, repeats_of
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.performance import Performance
 from riskcore.validation.profile import NOTABLE_SHIFT, Shift

@@ -9,6 +9,7 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.gate.clinic import plan_gate
 from riskcore.gate.plan import GatePlan
 from riskcore.gate.replay import Replay, replay
+from riskcore.gate.tally import Tally
 from riskcore.study.training.crossvalidation import moments, subgroup_columns
 from riskcore.validation.observed import Observed
 from riskcore.validation.subgroups import divide
@@ -28,6 +29,7 @@ class Gate:
     replay: Replay | None = None  # None until it has met patients
     by_date: bool = False  # whether the replay was in date order, rather than shuffled
     referred: tuple[Referred, ...] = ()
+    tally: Tally | None = None  # formats 1 and 2 have none
 
 
 def build_gate(
@@ -61,4 +63,13 @@ def build_gate(
         for part, rows in divide(cohort.column(column)).items():
             share = float(np.average(close[rows], weights=observed.share[rows]))
             referred.append(Referred(column, part, int(rows.sum()), share))
-    return Gate(plan, trace.summary(), cohort.question.date is not None, tuple(referred))
+    by_date, tally = cohort.question.date is not None, Tally.of(plan, observed, risk)
+    return Gate(plan, trace.summary(), by_date, tuple(referred), tally)
+
+
+def tried(cohort: Cohort, risk: Floats, threshold: float, target: float | None = None) -> Gate:
+    """A gate's plan and its tally alone, which are quick enough for a slider."""
+    known = ~np.isnan(risk)
+    observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups).take(known)
+    plan = plan_gate(observed, risk[known], threshold).aiming_at(target)
+    return Gate(plan, tally=Tally.of(plan, observed, risk[known]))

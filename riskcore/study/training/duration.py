@@ -9,7 +9,7 @@ from riskcore.models.specified.kind import SPECIFIED
 from riskcore.notices import Notice
 from riskcore.study.evidence.description import Description
 from riskcore.study.settings import Settings
-from riskcore.study.training.crossvalidation import MOST_SITES
+from riskcore.study.training.measuring import MOST_SITES
 from riskcore.validation.resampling import default_repeats
 
 _LONG = 60  # seconds

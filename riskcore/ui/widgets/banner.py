@@ -8,8 +8,9 @@ from riskcore.errors import InputError
 from riskcore.monitoring.version_in_use import Snapshot, VersionInUse, version_in_use
 from riskcore.report.blocks import Listing
 from riskcore.report.content import version
+from riskcore.report.content.cautions import SIMULATED
 from riskcore.ui import state
-from riskcore.ui.widgets import actions, draw
+from riskcore.ui.widgets import actions, cautions, draw
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.runs import RESAMPLED, RETRAINED, Runs
 
@@ -39,7 +40,7 @@ def news(project: Project, before: Snapshot, now: Snapshot) -> str:
         if run.label == RETRAINED:
             return "Retraining has finished. Compare the new version on Monitor, and put it in use there."
         if run.label == RESAMPLED:
-            return "Instability has been measured. It is on Performance and Patient, and in the report."
+            return "Instability has been measured. It is on Results and Patient, and in the report."
     if before.revision != now.revision:
         return "The file or the settings were changed elsewhere."
     if before.manuscript.hide_below != now.manuscript.hide_below:
@@ -52,7 +53,10 @@ def news(project: Project, before: Snapshot, now: Snapshot) -> str:
 
 def of_results(now: VersionInUse) -> None:
     with st.container(key="version", gap="xsmall"):
-        draw.small(version.identity(now))
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            simulated = f" {SIMULATED}" if now.study.provenance.simulated else ""
+            draw.small(version.identity(now) + simulated)
+            cautions.as_a_count(now)
         for warning in version.warnings(now):
             if state.tab().page == "Monitor" and warning.page != "train":
                 continue  # that page leads with the state

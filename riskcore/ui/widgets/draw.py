@@ -37,13 +37,15 @@ def show(*blocks: Block, key: str = "", side_by_side: bool = True) -> None:
             charts = [block for block in row if isinstance(block, Chart)]
             in_pairs = side_by_side and not charts[0].wide
             places = st.columns(2, gap="medium") if in_pairs else [st.container()]
-            for chart, place in zip(charts, places, strict=False):
+            for each, place in zip(charts, places, strict=False):
                 with place.container(gap="xxsmall"):
-                    _chart(chart, key)
+                    chart(each, key)
 
 
-def _chart(chart: Chart, key: str) -> None:
-    st.html(blocks_html([Text(chart.title, "title")]))
+def chart(chart: Chart, key: str = "", titled: bool = True) -> None:
+    """Draws one chart. It needs no title where the page has just given it one."""
+    if titled:
+        st.html(blocks_html([Text(chart.title, "title")]))
     figure = to_plotly(chart, dark=st.context.theme.type == "dark")
     name = f"{key}:{chart.title}:{chart.x.title}"
     # Boxes keep their size, so on a narrow screen a diagram scrolls, or gives way to its outline.

@@ -17,7 +17,6 @@ from riskcore.workspace.runs import RESAMPLED, Runs
 def show(opened: VersionInUse) -> None:
     """Shows the version's instability, and offers to measure it."""
     study = opened.study
-    draw.heading("How far the risks could move")
     if study.instability:
         said = instability.in_words(study)
         words = [Text(said)] if said else []

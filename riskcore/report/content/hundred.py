@@ -1,0 +1,71 @@
+"""What the deciding model's decisions do to 100 patients."""
+
+from dataclasses import dataclass
+
+from riskcore.gate.tally import Tally
+from riskcore.study.evidence.gates import Gate
+from riskcore.study.study import Study
+
+
+@dataclass(frozen=True)
+class Fate:
+    """The patients to whom one thing happens."""
+
+    key: str
+    name: str
+    count: int
+    meaning: str
+
+
+def fates(tally: Tally) -> list[Fate]:
+    """Divides the tally's `whole` patients."""
+    of = tally.counts()
+    referred = of.referred_with_event + of.referred_without
+    close = f"too close to call; {of.referred_with_event:,} had the event"
+    rows = [
+        ("caught", "caught", of.caught, "flagged, and had the event"),
+        ("missed", "missed", of.missed, "not flagged, but had it"),
+        (
+            "alarm",
+            f"false alarm{'s' * (of.false_alarms != 1)}",
+            of.false_alarms,
+            "flagged, but did not have it",
+        ),
+        ("referred", "referred", referred, close),
+        ("cleared", "rightly not flagged", of.cleared, ""),
+    ]
+    return [Fate(key, name, int(n), what) for key, name, n, what in rows if n or key != "referred"]
+
+
+def tally_of(study: Study, gate: Gate) -> Tally | None:
+    """A gate's own tally or, failing that, what the stored curves say of its threshold."""
+    present = study.present_performance
+    if present is None or present.problem:
+        return None
+    curves = present.models[study.chosen].curves
+    return gate.tally or (
+        curves and Tally.referring_nobody(curves.decisions.at(gate.plan.threshold))
+    )
+
+
+def in_words(tally: Tally, approved: bool = True) -> str:
+    """Says how often the decisions are wrong."""
+    of = tally.counts()
+    wrong = f"{of.missed + of.false_alarms:,} of {tally.whole:,} patients"
+    how = f"{of.missed:,} missed, and {of.false_alarms:,} flagged needlessly"
+    if approved:
+        return f"It is wrong about {wrong}: {how}."
+    return (
+        f"It is not approved, so all are referred. If it decided, it would be wrong about {wrong}."
+    )
+
+
+def basis(study: Study, gate: Gate) -> str:
+    """Says whom a tally counts, and what it leaves out."""
+    present = study.present_performance
+    whose = "Counted on patients whom the model had not seen"
+    whose += ", weighted to the population" if present and present.weighted else ""
+    whose += f", at {study.question.span(study.question.axis[0])}" if study.question.time else ""
+    if gate.tally is None:
+        return f"{whose}, as if none were referred. In use, those near the threshold are."
+    return f"{whose}. In use, patients with a doubtful input are referred too."

@@ -1,0 +1,27 @@
+"""The verdict for a first reader: one sentence, with its terms explained."""
+
+import re
+
+from riskcore.report.blocks import Block, Text, sentence
+from riskcore.report.content import design, updates
+from riskcore.study.study import Study
+
+_END_OF_A_SENTENCE = re.compile(r"(?<=\.) (?=[A-Z])")
+
+
+def verdict(study: Study) -> list[Block]:
+    """Leads with the verdict's first sentence. The rest of it, and what the terms mean, follow."""
+    first, *rest = _END_OF_A_SENTENCE.split(updates.verdict(study), maxsplit=1)
+    blocks: list[Block] = [Text(first, "lead"), *map(Text, rest)]
+    kind = study.deciding
+    if study.training and study.settings.chosen not in (None, study.validation.verdict.deciding):
+        blocks.append(Text(f"You chose {kind.in_a_sentence} to decide, so this page is about it."))
+    terms = [] if kind.is_given else [f"{sentence(kind.in_a_sentence)} is {kind.summary}."]
+    present = study.present_performance
+    if present and (auc := present.models[study.chosen].auc).estimable:
+        terms.append(
+            f"Its AUC of {auc.value:.2f} means that it ranks a patient who has the event above one who "
+            f"does not {100 * auc.value:.0f} times in 100. A coin gets 50."
+        )
+    said = " ".join([*terms, design.what_risks_mean(study)]).strip()
+    return [*blocks, Text(said, "small")] if said else blocks

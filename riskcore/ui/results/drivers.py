@@ -1,0 +1,47 @@
+"""The predictors by influence. Each is a fold that opens its effect on the risk."""
+
+import streamlit as st
+
+from riskcore.monitoring.version_in_use import VersionInUse
+from riskcore.report.charts.chart import model_style
+from riskcore.report.content import influence
+from riskcore.study.evidence.influence import influences
+from riskcore.study.study import Study
+from riskcore.ui import state
+from riskcore.ui.widgets import draw, fields
+
+
+def show(opened: VersionInUse) -> None:
+    """Draws the most influential predictors as bars, and offers the rest."""
+    study, basis = opened.study, opened.version.model
+    found = state.computed("influences", basis, lambda: influences(study))
+    if not found:
+        return
+    first = list(found)[: influence.MOST_SHOWN]
+    ways = state.computed("ways", basis, lambda: [influence.direction(study, n) for n in first])
+    draw.title("What drives the risk?")
+    with st.container(gap="xxsmall", key="drivers"):
+        draw.say(influence.in_words(study, found))
+        for place, (name, way) in enumerate(zip(first, ways, strict=True)):
+            label = f"**{draw.literal(study.labels(name))}**"
+            with st.container(key=f"driver-{place}"):
+                draw.folded(
+                    f"{label} · {draw.literal(way)}" if way else label, _effect, study, name, found
+                )
+        if rest := list(found)[len(first) :]:
+            draw.folded(f"{len(rest)} with less influence", _others, study, rest, found)
+    draw.small(f"Open one to see its effect. A bar shows {influence.MEANING}.")
+    widths = (found[name] / found[first[0]] for name in first)
+    bars = "".join(f".st-key-driver-{at} {{ --bar: {each:.1%} }}" for at, each in enumerate(widths))
+    st.html(
+        f"<style>.st-key-drivers {{ --colour: {model_style(study.chosen).colour} }}{bars}</style>"
+    )
+
+
+def _effect(study: Study, name: str, found: dict[str, float]) -> None:
+    draw.small(f"It moves a risk by {100 * found[name]:.1f} percentage points, on average.")
+    draw.chart(influence.effect_chart(study, name), "drivers", titled=False)
+
+
+def _others(study: Study, names: list[str], found: dict[str, float]) -> None:
+    _effect(study, fields.one_of("Predictor", names, "driver", study.labels), found)
