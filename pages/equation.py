@@ -8,4 +8,4 @@ from riskcore.ui.widgets import draw
 purpose = "This page shows a regression on terms that you choose."
 study = navigation.need_model(purpose, SPECIFIED).study
 draw.show(*explain(study, SPECIFIED.key).summary())
-navigation.next_step("Next: try a patient", "patient")
+navigation.onward("Next: try a patient", "patient")

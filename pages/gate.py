@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from riskcore.report.blocks import Text
 from riskcore.report.charts.gate import tradeoff_chart
 from riskcore.report.content import gate
 from riskcore.report.content.version import stopped
 from riskcore.ui import navigation
 from riskcore.ui.gate.forms import stress_form, target_form
-from riskcore.ui.widgets import draw
+from riskcore.ui.widgets import draw, pictures
 
 purpose = "This page shows when a model answers, and when it refers a patient to a clinician."
 opened = navigation.need_study(purpose)
@@ -15,16 +16,20 @@ study = opened.study
 if not study.has_met_patients:
     navigation.missing(gate.approval_in_words(study), "Go to New data", "new_data")
 
-draw.show(gate.conclusion(study, stopped(opened)))
-left, right = st.columns(2, gap="large")
-with left:
+navigation.onward("Next: score new patients", "new_data")
+with st.container(key="verdict"):
+    draw.show(gate.conclusion(study, stopped(opened)), Text(gate.WHAT_IT_IS, "small"))
+left, right = st.columns(2, gap="xsmall", border=True)
+with left.container(gap="xsmall"):
+    draw.title("Who is referred?")
+    pictures.scale(study.gate.plan)
+    draw.show(gate.reasons(study))
+with right.container(gap="xsmall"):
     draw.show(gate.approval_table(study), gate.error_in_words(study))
     shown = target_form(opened) if opened.project.has_gate_patients(opened.version) else study
-with right:
-    draw.show(tradeoff_chart(shown.gate.plan), side_by_side=False)
-draw.show(*gate.replayed(shown), *gate.referrals(shown))
 
-draw.heading("What is, and is not, guaranteed")
-draw.show(gate.GUARANTEE)
+label = "How the gate did in validation, and whom it referred"
+chart = tradeoff_chart(shown.gate.plan)
+draw.folded_blocks(label, lambda: [*gate.replayed(shown), chart, *gate.referrals(shown)])
+draw.folded_blocks("What is, and is not, guaranteed", lambda: [gate.GUARANTEE])
 draw.folded("Stress test: how soon would the gate notice a drift?", stress_form, opened, shown)
-navigation.next_step("Next: download the report", "report")

@@ -5,12 +5,13 @@ import streamlit as st
 from riskcore.monitoring.summary import monitor, shift_over_time
 from riskcore.report.blocks import Block, Text
 from riskcore.report.charts.gate import shift_chart
-from riskcore.report.content import monitoring
+from riskcore.report.content import hundred, monitoring
+from riskcore.report.content.threshold import threshold_in_words
 from riskcore.ui import navigation
 from riskcore.ui.home import projects
 from riskcore.ui.monitor import ledger
 from riskcore.ui.monitor.remedies import override_form, update_form
-from riskcore.ui.widgets import draw
+from riskcore.ui.widgets import draw, pictures
 
 opened = navigation.need_study("This page watches a model's outcomes once it is in use.")
 project = opened.project
@@ -28,7 +29,11 @@ def shifts() -> list[Block]:
     return [shift_chart(shift_over_time(project, study)), *monitoring.shifts(study, result)]
 
 
-draw.show(*monitoring.summary(result), *monitoring.what_changed(study, result))
+draw.show(*monitoring.summary(result))
+if result.recorded:
+    pictures.shares(hundred.decisions(result.decisions))
+    draw.small(f"The threshold is {threshold_in_words(study)}.")
+draw.show(*monitoring.what_changed(study, result))
 with st.container():
     if paused:
         draw.heading("Ways to resume")
@@ -45,7 +50,9 @@ with st.container():
     projects.version_picker(project, opened.info)
 
 draw.heading("1. Record patients")
-draw.say("The ledger keeps the risk and the decision that each patient was given.")
+draw.say(
+    "The ledger is this project's list of patients, with the risk and the decision that each was given."
+)
 if opened.study.question.is_sampled:
     draw.note(
         "Record every patient, or a random sample: unlike training, the ledger takes no weights."

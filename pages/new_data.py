@@ -1,5 +1,6 @@
 """Score other patients, validate the models on them, and recalibrate."""
 
+from collections import Counter
 from functools import partial
 
 import streamlit as st
@@ -8,14 +9,14 @@ from riskcore.exports.csv_losses import lost_in_csv
 from riskcore.exports.patient_risks import new_risks
 from riskcore.messages.notices import all_worded
 from riskcore.report.blocks import Items, Text
-from riskcore.report.content import patient, performance
+from riskcore.report.content import hundred, patient, performance
 from riskcore.services.predict import predict
 from riskcore.study.external.new_cohort import RowChoice, has_outcomes
 from riskcore.ui import navigation, state
 from riskcore.ui.home import projects
 from riskcore.ui.new_data import uploads
 from riskcore.ui.new_data.validation import validation_form
-from riskcore.ui.widgets import downloads, draw, fields
+from riskcore.ui.widgets import downloads, draw, fields, pictures
 
 MOST_LISTED = 20_000
 
@@ -53,7 +54,8 @@ if file is None:
     navigation.stop()
 
 scores = predict(study.predictor, file.cells, project, file.mapping)
-draw.show(patient.scored(scores))
+draw.show(patient.scored(study, scores))
+pictures.shares(hundred.decisions(Counter(scores.decision.tolist())))
 listed = patient.scored_patients(study, scores, file.identifier, MOST_LISTED)
 as_percent = st.column_config.NumberColumn(format="%.1f%%")
 looks = {str(name): as_percent for name in listed if str(name).startswith("Risk")}

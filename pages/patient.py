@@ -6,19 +6,20 @@ from functools import partial
 import streamlit as st
 
 from riskcore.editing.patient import TO_ENTER, read_form
-from riskcore.models.modular.explanation import risk_chart, rules, table
+from riskcore.models.modular.explanation import risk_chart, table
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.points import explanation
 from riskcore.models.points.kind import POINTS
 from riskcore.models.tops.explanation import tree
-from riskcore.report.blocks import Block, Text
+from riskcore.report.blocks import Block, sentence
 from riskcore.report.charts.models import sweep_chart
-from riskcore.report.content.patient import comparison, headline, pictures, risks_table, why
+from riskcore.report.content.patient import comparison, over_time, risks_table
 from riskcore.report.content.version import marks
 from riskcore.report.documents import marked, patient_page
 from riskcore.report.files import pdf_file
 from riskcore.study.whatif import Assessment, Memory, assess_patient, sweep
 from riskcore.ui import navigation, state
+from riskcore.ui.patient import result
 from riskcore.ui.patient.form import PatientForm, typed_in
 from riskcore.ui.widgets import actions, downloads, draw, fields
 
@@ -53,17 +54,24 @@ def buttons(form: PatientForm, pinned: Assessment | None) -> None:
     actions.answer("patient")
 
 
-def result(form: PatientForm, patient: Assessment | None, pinned: Assessment | None) -> list[Block]:
-    if patient is None:
-        if unread := [name for name, problem in form.problems.items() if problem != TO_ENTER]:
-            names = ", ".join(map(study.label, unread))
-            return [Text(f"No risk is shown until this can be read: {names}.", "warning")]
+def no_risk(form: PatientForm) -> None:
+    if unread := [name for name, problem in form.problems.items() if problem != TO_ENTER]:
+        draw.warning(
+            f"No risk is shown until this can be read: {', '.join(map(study.label, unread))}."
+        )
+    else:
         names = ", ".join(map(study.label, form.problems))
-        return [Text(f"The published model assumes no value. For a risk, enter: {names}.", "note")]
-    blocks = [*headline(study, patient)]
-    if pinned:
-        blocks.append(comparison(study, pinned, patient))
-    return [*blocks, *pictures(study, patient), risks_table(study, patient), *why(study, patient)]
+        draw.note(f"The published model assumes no value. For a risk, enter: {names}.")
+
+
+def places(patient: Assessment) -> list[Block]:
+    model = study.model(MODULAR)
+    met = model.met_by(patient.values)
+    blocks = risk_chart.picture(study, met=met, stopped=opened.paused)
+    blocks.append(risk_chart.who_decides(study, opened.paused))
+    if risk_chart.is_drawn(study):
+        blocks.append(table.risk_table(study, marked=model.row_with(met)))
+    return [*blocks, tree.diagram(study, 0, tree.leaf_of(study, patient.values))]
 
 
 @navigation.fragment
@@ -71,28 +79,31 @@ def what_if() -> None:
     form = PatientForm.read(opened)
     patient = None if form.problems else assess(form.entered)
     pinned = pinned_patient()
-    inputs, results = st.columns([5, 6], gap="large")
+    inputs, results = st.columns([5, 6], gap="medium")
+    with results.container(border=True, gap="xsmall", key="answer"):
+        if patient:
+            result.show(study, patient, form.ranking)
+        else:
+            no_risk(form)
     with results:
         with st.container():
             buttons(form, pinned)
-        draw.quickly(*result(form, patient, pinned))
+        if patient and pinned:
+            draw.show(comparison(study, pinned, patient))
     with inputs:
         form.show()
+    draw.folded("Record this patient, to monitor the model", form.record)
+    if patient and (study.question.horizons[1:] or len(study.models) > 1):
+        others = ["The other models"] * (len(study.models) > 1) + ["other horizons"] * bool(
+            study.question.horizons[1:]
+        )
+        label = sentence(", and ".join(others))
+        draw.folded_blocks(label, lambda: [risks_table(study, patient), *over_time(study, patient)])
     if patient and POINTS.key in study.models:
         draw.folded_blocks("This patient's points", lambda: explanation.card(study, patient.values))
     if patient and MODULAR.key in study.models:
-        met = study.model(MODULAR).met_by(patient.values)
-        if risk_chart.is_drawn(study):
-            draw.heading("This patient on the risk table")
-            picture = risk_chart.picture(study, met=met, stopped=opened.paused)
-            draw.show(*picture, risk_chart.who_decides(study, opened.paused))
         draw.folded_blocks(
-            "Why: this patient's modules, row and path",
-            lambda: [
-                rules.rules_table(study, met),
-                table.risk_table(study, marked=study.model(MODULAR).row_with(met)),
-                tree.diagram(study, 0, tree.leaf_of(study, patient.values)),
-            ],
+            "This patient on the risk table, and in the tree", partial(places, patient)
         )
     has_risk = patient and not math.isnan(patient.risks[study.chosen][0])
     label = "What if one input were different?"
@@ -101,8 +112,7 @@ def what_if() -> None:
             name = fields.one_of("Input to vary", form.variable, "vary", study.label)
             risks = sweep(study, form.entered, name)
             draw.show(sweep_chart(study.label(name), *risks, study.gate.plan.threshold))
-    draw.folded("Record this patient, to monitor the model", form.record)
 
 
+navigation.onward("Next: download the report", "report", primary=False)
 what_if()
-navigation.next_step("Next: see when the model declines to decide", "gate")

@@ -10,12 +10,12 @@ from riskcore.ui.widgets import cautions, draw
 opened = navigation.need_study("This page says how well the models work, and which to use.")
 study = opened.study
 
-with st.container(horizontal=True, vertical_alignment="center", key="verdict"):
+if study.has_met_patients:
+    navigation.onward("Next: try a patient", "patient")
+else:
+    navigation.onward("Validate it on local patients", "new_data")
+with st.container(key="verdict"):
     draw.show(*overview.verdict(study))
-    if study.has_met_patients:
-        navigation.next_step("Next: try a patient", "patient")
-    else:
-        navigation.next_step("Validate it on local patients", "new_data")
 cautions.in_full(opened)
 
 if study.has_met_patients:

@@ -2,7 +2,7 @@
 
 from riskcore.models.points.explanation import in_use, key_in, points_card
 from riskcore.report.blocks import Items
-from riskcore.report.content.cautions import in_brief
+from riskcore.report.content.cautions import of_another_model
 from riskcore.report.content.version import marks, stopped
 from riskcore.report.documents import marked
 from riskcore.report.files import pdf_file
@@ -16,7 +16,7 @@ study = opened.study
 navigation.require_model(purpose, opened, key_in(study))
 stops = bool(stopped(opened))
 
-draw.show(*in_use(study, stops), Items(in_brief(study, key_in(study)), "warning"))
+draw.show(*in_use(study, stops), Items(of_another_model(study, key_in(study)), "warning"))
 downloads.button(
     opened.project,
     "One-page card (PDF)",
@@ -24,4 +24,4 @@ downloads.button(
     lambda: pdf_file(marked(points_card(study, stops), marks(opened))),
 )
 manuscript.hiding_remark()
-navigation.next_step("Next: try a patient", "patient")
+navigation.onward("Next: try a patient", "patient")

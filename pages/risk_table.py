@@ -5,8 +5,8 @@ import streamlit as st
 from riskcore.models.modular.explanation import risk_chart, rules, table
 from riskcore.models.modular.explanation.handouts import bedside_card, risk_table_numbers
 from riskcore.models.modular.kind import MODULAR
-from riskcore.report.blocks import Items
-from riskcore.report.content.cautions import in_brief
+from riskcore.report.blocks import Items, Text
+from riskcore.report.content.cautions import of_another_model
 from riskcore.report.content.version import marks, stopped
 from riskcore.report.documents import marked
 from riskcore.report.files import pdf_file
@@ -21,7 +21,9 @@ study = opened.study
 stops = bool(stopped(opened))
 functions = study.model(MODULAR).functions
 
-conclusion = st.container()
+navigation.onward("Edit or rename the modules", "modules", primary=False)
+navigation.onward("Next: read the tree", "tree")
+conclusion = st.container(key="verdict")
 horizon = 0
 if risk_chart.is_drawn(study):
     horizon = navigation.choose_horizon(study)
@@ -29,9 +31,10 @@ if risk_chart.is_drawn(study):
 else:
     draw.show(*risk_chart.picture(study))
 with conclusion:
-    draw.show(table.conclusion(study, horizon))
-cautions = Items(in_brief(study, MODULAR.key), "warning")
-draw.show(risk_chart.who_decides(study, stops, horizon), cautions)
+    how = "A module is a checklist that is on or off. Tick a patient's lines to find their square."
+    said = [how] * risk_chart.is_drawn(study) + [risk_chart.who_decides(study, stops, horizon).text]
+    draw.show(table.conclusion(study, horizon), Text(" ".join(said), "small"))
+draw.show(Items(of_another_model(study, MODULAR.key), "warning"))
 with st.container(horizontal=True):
     downloads.button(
         project,
@@ -46,22 +49,21 @@ if risk_chart.is_drawn(study):
 if functions:
     label = "Each module's truth table"
     draw.folded_blocks(label, lambda: [rules.truth_table(study, each) for each in functions])
-if study.recalibration:
-    draw.small("The results below are from training, before the recalibration.")
-draw.show(*table.held_out(study, horizon=horizon))
+before = "These results are from training, before the recalibration."
+held_out = [Text(before, "small")] * bool(study.recalibration) + table.held_out(study, horizon)
+draw.folded_blocks("Do its risks come true?", lambda: held_out)
 
-if curves := study.summaries.row_curves:
-    order = table.row_order(study)
-    rows = sorted((curve.row for curve in curves), key=order.index)
-    names = {row: f"Row {order.index(row) + 1}" for row in rows}
-    bound = state.draft(f"curves:{opened.version.number}", ())
-    chosen = fields.choices(
-        "Rows to draw", names, bound, placeholder="The six largest", max_selections=8
-    )
-    draw.show(*table.survival_curves(study, chosen=chosen))
+if (curves := study.summaries.row_curves) and (fold := draw.opened_fold("Risk over time, by row")):
+    with fold:
+        rows = sorted((curve.row for curve in curves), key=table.row_order(study).index)
+        names = {row: table.row_name(study, row) for row in rows}
+        bound = state.draft(f"curves:{opened.version.number}", ())
+        chosen = fields.choices(
+            "Rows to draw", names, bound, placeholder="The six largest", max_selections=8
+        )
+        draw.show(*table.survival_curves(study, chosen=chosen))
 
 if functions:
-    draw.heading("Inside the modules")
     draw.folded_blocks("Diagram: from conditions to risk", lambda: rules.diagram(study))
     if fold := draw.opened_fold("A module's conflict graph and its cut"):
         with fold:
@@ -71,6 +73,3 @@ if functions:
             draw.show(graph, rules.truth_table(study, functions[index]))
     label = "How often each condition recurs across the folds"
     draw.folded_blocks(label, lambda: rules.recurrence(study))
-with st.container(horizontal=True):
-    navigation.next_step("Next: read the tree", "tree")
-    navigation.next_step("Edit or rename the modules", "modules", primary=False)

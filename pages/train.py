@@ -5,11 +5,12 @@ from typing import NoReturn
 
 import streamlit as st
 
+from riskcore.cohort.excluded_columns import LEAK
 from riskcore.errors import InputError
-from riskcore.messages.notices import paragraph, worded
+from riskcore.messages.notices import paragraph
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.registry import MODELS
-from riskcore.report.blocks import Items
+from riskcore.report.blocks import Items, Text, sentence
 from riskcore.report.content import version
 from riskcore.report.content.cohort import events_in_words
 from riskcore.report.content.conclusion import verdict_of
@@ -22,7 +23,7 @@ from riskcore.ui.data import checks, tables
 from riskcore.ui.data.patient_file import PatientFile
 from riskcore.ui.home import projects
 from riskcore.ui.train import further_models, options, progress
-from riskcore.ui.widgets import actions, banner, draw
+from riskcore.ui.widgets import actions, banner, cautions, draw
 from riskcore.ui.widgets.doubts import Doubts
 
 project, info = navigation.need_data("This page fits the models.")
@@ -39,11 +40,10 @@ def version_in_use() -> None:
     draw.small(version.identity(now))
     draw.show(Items([each.text for each in version.warnings(now)], "warning"))
     draw.note(paragraph(verdict_of(now.study)))
-    with st.container(horizontal=True):
-        navigation.next_step("Next: see the performance", "performance", primary=not now.changes)
-        if now.changes and editor.can_return_to(now.version):
-            go_back = partial(editor.return_to, now.version)
-            actions.button("Go back to this version's file and settings", go_back)
+    navigation.onward("Next: see the results", "performance", primary=not now.changes)
+    if now.changes and editor.can_return_to(now.version):
+        go_back = partial(editor.return_to, now.version)
+        actions.button("Go back to this version's file and settings", go_back)
     projects.version_picker(project, info)
 
 
@@ -73,7 +73,7 @@ with st.container():
         )
         if question.competing or question.is_sampled:
             draw.say(" ".join(risks_in_words(dataset.description, question)))
-doubts.show(each for each in dataset.doubts if each.answers)
+doubts.ask(dataset.doubts)
 if dataset.cohort is None or dataset.description is None:
     cannot_train(None if dataset.questions else dataset.problem)
 
@@ -82,20 +82,29 @@ with st.container():
         with st.container(horizontal=True, vertical_alignment="center"):
             draw.warning(f"Nothing is taken from {quoted(idle)} yet. See Tables, on the Data page.")
             banner.link("See Data", "data")
-    size = dataset.description.sample_size
-    limits = [worded(size.notice)] if size.grade != "enough" else []
-    limits += checks.limits_in_words(dataset)
-    if limits and not (dataset.questions or fresh):  # once trained, they stand with the verdict
-        with st.container(horizontal=True, vertical_alignment="center"):
-            draw.show(Items(limits, "warning"))
-            banner.link("See Data", "data")
+    if leaks := [dataset.labels(n) for n, why in dataset.cohort.left_out.items() if why == LEAK]:
+        draw.note(f"Left out, as they seem to give the outcome away: {quoted(leaks)}.")
+    short = dataset.description.sample_size.grade != "enough"
+    with st.container(horizontal=True, gap="xsmall"):
+        if limits := len(checks.limits_in_words(dataset)) + short:
+            cautions.link(f"{counted(limits, 'warning')} about the data", "data")
+        if settled := sum(bool(each.answers and each.taken) for each in dataset.doubts):
+            cautions.link(
+                f"{counted(settled, 'doubt')} settled, which you can review",
+                "data",
+                ":material/rule:",
+            )
     check = partial(settings_to_fit, settings, dataset.cohort, dataset.learns_missing)
     if problem := actions.attempt(check):
         with st.container(horizontal=True, vertical_alignment="center"):
             actions.warn(problem)
             if actions.attempt(partial(settings.check_model, MODULAR, dataset.cohort.predictors)):
                 banner.link("See the module editor", "modules")
-draw.show(Items([f"{kind.title}: {kind.summary}." for kind in settings.kinds.values()]))
+kinds = list(settings.kinds.values())
+for kind, card in zip(kinds, st.columns(len(kinds), border=True, gap="xsmall"), strict=True):
+    with card:
+        draw.show(Text(kind.title, "title"), Text(f"{sentence(kind.summary)}.", "small"))
+training = st.container()
 options.style(settings)
 label = "Add a model, or use fewer predictors"
 draw.folded(label, further_models.show, settings, dataset.cohort, dataset.labels)
@@ -104,9 +113,15 @@ if fold := draw.opened_fold("More options, and saved settings"):
         options.others(settings)
         progress.settings_file(project, info)
 
-with st.container():
+with st.container(horizontal=True):
+    banner.link("Build the risk table's modules yourself", "modules")
+    banner.link("Compare with a model from a paper", "published")
+
+with training.container():
     run = progress.run_status(project, info)
-if not (run and run.active):
+if run and run.active:
+    navigation.stop()
+with training:
     planned = next_settings(project, info)
     if planned.chosen or (now and now.study.settings.chosen):
         model = MODELS[planned.chosen].in_a_sentence if planned.chosen else "the recommended model"

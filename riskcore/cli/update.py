@@ -44,21 +44,21 @@ def update(
     workspace: options.Folder = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Recalibrate or retrain a project's model on its ledger, or override its pause."""
+    """Recalibrate or retrain a project's model on its ledger, set its threshold, or override its pause."""
     from riskcore.cli import outputs, proposals
     from riskcore.cli.projects import in_use
     from riskcore.formats.modelfile import study_to_bytes
     from riskcore.monitoring.pauses import status_of
     from riskcore.monitoring.recent_cohort import latest_by_default
     from riskcore.services.transfer import with_present_pause
+    from riskcore.services.update import set_threshold
 
-    asked = [recalibrate is not None, retrain, override is not None]
+    only_threshold = threshold is not None and not (recalibrate or retrain)
+    asked = [recalibrate is not None, retrain, only_threshold, override is not None]
     if sum(asked) > 1 or not (any(asked) or out) or recalibrate not in (None, *_SLOPE):
         raise InputError(
-            "Give one of --recalibrate intercept, --recalibrate slope, --retrain and --override REASON."
+            "Give one of --recalibrate intercept, --recalibrate slope, --retrain, --threshold and --override REASON."
         )
-    if threshold is not None and not (recalibrate or retrain):
-        raise InputError("--threshold needs --recalibrate or --retrain.")
     if out:
         outputs.check_output(out, workspace=workspace, is_model=True)
     scope = in_use(project, workspace)
@@ -71,6 +71,10 @@ def update(
     content: dict[str, object] = {}
     if override is not None:
         content = proposals.override_pause(scope, override, yes)
+    elif threshold is not None and only_threshold:
+        content = proposals.offer(
+            scope, set_threshold(scope.project, scope.version, threshold), yes, as_json
+        )
     elif retrain or recalibrate:
         made = (
             proposals.recalibrated(scope, latest, threshold, _SLOPE[recalibrate])

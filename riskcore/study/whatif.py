@@ -47,7 +47,7 @@ class Assessment:
     values: pd.DataFrame = field(compare=False)  # a row of the predictors, as the models took them
 
 
-def _varied(
+def varied_patients(
     study: Study, entered: Mapping[str, Value], varied: Mapping[str, list[Value]], rows: int
 ) -> pd.DataFrame:
     """Copies of one patient, but for the `varied` columns."""
@@ -146,6 +146,30 @@ def similar_patients(study: Study, risk: float) -> Band | None:
     return bands[-1] if bands else None
 
 
+def rate_at(study: Study, risk: float) -> tuple[float, float] | None:
+    """The 95% interval of the event rate among held-out patients who were given just this risk."""
+    present = study.present_performance
+    curves = present.models[study.chosen].curves if present else None
+    curve = curves.calibration if curves and not study.deciding.few_risks else None
+    if curve is None or not curve.predicted[0] <= risk <= curve.predicted[-1]:
+        return None
+    low, high = (float(np.interp(risk, curve.predicted, end)) for end in (curve.low, curve.high))
+    return low, high
+
+
+def risk_range(study: Study, patient: Assessment) -> tuple[float, float] | None:
+    """Where refits would put the risk or, if none were made, the event rate of patients who were given it."""
+    if patient.could_move is not None:
+        return float(patient.could_move[0]), float(patient.could_move[1])
+    risk = patient.risks[study.chosen][0]
+    band = similar_patients(study, risk)
+    return (
+        rate_at(study, risk)
+        or (band and not np.isnan(band.observed) and (band.low, band.high))
+        or None
+    )
+
+
 def turns(study: Study) -> Ints:
     """Each predictor's turn in some seeded orders, one line an order. A calculator takes the same."""
     random = np.random.default_rng(study.settings.seed)
@@ -165,7 +189,7 @@ def _shapley(study: Study, entered: Mapping[str, Value]) -> tuple[float, dict[st
         name: [entered[name] if done else reference[name] for done in moved[:, i]]
         for i, name in enumerate(changed)
     }
-    patients = _varied(study, {}, varied, len(moved))
+    patients = varied_patients(study, {}, varied, len(moved))
     risk = study.scorer.risk(study.chosen, patients)[:, 0].reshape(len(turn), -1)
     shares = np.take_along_axis(np.diff(risk, axis=1), turn, axis=1).mean(axis=0)
     largest_first = np.argsort(-np.abs(shares), kind="stable")
@@ -189,15 +213,19 @@ def sweep(
         knots = predictor.knots
         values = np.union1d(np.linspace(knots[0], knots[-1], 120), knots).tolist()
     entered = {**worked_out(study, entered, partly=True), **entered}
-    known = {**typical_values(study), **entered}
-    behind = study.scorer.behind
-    moving = [n for n, sources in behind.items() if name in sources and set(sources) <= set(known)]
-    varied = {name: values}
-    if moving:
-        as_entered = pd.DataFrame([{**known, name: each} for each in values])
-        varied |= formulas_of(study, moving, as_entered)
-    patients = _varied(study, entered, varied, len(values))
+    patients = varied_patients(study, entered, following(study, entered, name, values), len(values))
     return values, {model: study.scorer.risk(model, patients)[:, 0] for model in study.models}
+
+
+def following(
+    study: Study, entered: Mapping[str, Value], name: str, values: list[Value]
+) -> dict[str, list[Value]]:
+    """One input's values, with those of the predictors that are worked out from it."""
+    sources = {n: each for n, each in study.scorer.behind.items() if name in each}
+    known = {**typical_values(study), **entered} if sources else {}
+    moving = [n for n, each in sources.items() if set(each) <= set(known)]
+    as_entered = ({**known, name: each} for each in values)
+    return {name: values} | (formulas_of(study, moving, pd.DataFrame(as_entered)) if moving else {})
 
 
 def values_in_row(study: Study, table: Table, row: int) -> dict[str, Value]:

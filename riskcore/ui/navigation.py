@@ -1,10 +1,12 @@
 """What surrounds every page: sign-in, catching up with the project, and what a page needs first."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import wraps
 from typing import Any, NoReturn
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import Page
 
 from riskcore.errors import OUT_OF_MEMORY, InputError, fault_message
@@ -20,6 +22,7 @@ from riskcore.workspace.editor import Editor
 from riskcore.workspace.project import Project, ProjectInfo
 
 _SECONDS_BETWEEN_LOOKS = 4
+_BESIDE_THE_TITLE: ContextVar[DeltaGenerator] = ContextVar("beside the title")
 
 
 class _PageEnds(Exception):
@@ -38,7 +41,9 @@ def show(page: Page) -> None:
     st.set_page_config(f"{page.title} · riskcore")
     st.html(f"<style>{stylesheet()}{assets.asset('app.css')}</style>")
     _require_sign_in()
-    st.title("riskcore" if page.title == "Home" else page.title, anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center", key="header"):
+        st.title("riskcore" if page.title == "Home" else page.title, anchor=False)
+        _BESIDE_THE_TITLE.set(st.container(horizontal=True, width="content"))
     top = st.container(key="messages")
     try:
         _mount_script()
@@ -184,6 +189,12 @@ def next_step(label: str, page: str, primary: bool = True) -> None:
     look = "primary" if primary else "secondary"
     arrow = ":material/arrow_forward:"
     actions.button(label, go, any_epoch=True, type=look, icon=arrow, icon_position="right")
+
+
+def onward(label: str, page: str, primary: bool = True) -> None:
+    """Draws the page's next step beside its title, where it is always on the first screen."""
+    with _BESIDE_THE_TITLE.get():
+        next_step(label, page, primary)
 
 
 def missing(what: str, label: str, page: str) -> NoReturn:

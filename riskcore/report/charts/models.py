@@ -111,7 +111,7 @@ def in_hundred(risk: float, competing: float) -> tuple[int, int, int]:
     return events, others, 100 - events - others
 
 
-def icon_array(risk: float, caption: str, model: str, competing: float | None = None) -> Chart:
+def icon_array(risk: float, caption: str, competing: float | None = None) -> Chart:
     """A risk as 100 dots."""
     row, column = np.divmod(np.arange(100), 20)
     counts = in_hundred(risk, competing or 0.0)
@@ -119,7 +119,7 @@ def icon_array(risk: float, caption: str, model: str, competing: float | None = 
     names = ["With the event", "", "Without"]
     if competing is not None:
         names = ["The event", "The competing event", "Neither"]
-    styles = (Style(model_style(model).colour), Style(GREY), Style(GREY, marker="circle-open"))
+    styles = (Style(VERMILION), Style(GREY), Style(GREY, marker="circle-open"))
     series = tuple(
         Series("points", column[group == index], row[group == index], name, style, size=13)
         for index, (name, style) in enumerate(zip(names, styles, strict=True))
@@ -157,8 +157,7 @@ def contributions_chart(parts: Mapping[str, float], reference: float, risk: floa
         if side.any()
     )
     caption = (
-        f"These add up to the difference between the reference patient ({reference:.1%}) and this "
-        f"one ({risk:.1%})."
+        f"They lead from a typical patient's risk ({reference:.1%}) to this one's ({risk:.1%})."
     )
     x, y = Axis("Percentage points"), rows_axis(list(parts))
     return Chart("What moves the risk", caption, x, y, series, height=120 + 26 * len(parts))

@@ -85,6 +85,12 @@ def by_place(study: Study, on_data: bool) -> tuple[list[str], list[str]]:
     return results, all_worded(study.labels.notice(each) for each in there if each not in said)
 
 
+def of_another_model(study: Study, model: str) -> list[str]:
+    """The cautions about a model that the deciding one does not share."""
+    shared = cautions(study)
+    return [each for each in cautions(study, model) if each not in shared]
+
+
 def in_brief(study: Study, model: str) -> list[str]:
     """The first warnings, for one model's card."""
     found = cautions(study, model)

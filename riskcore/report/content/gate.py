@@ -10,8 +10,13 @@ from riskcore.report.blocks import WITHHELD, Block, Cell, Items, Listing, Text, 
 from riskcore.report.charts import gate as charts
 from riskcore.report.content.origin import origin_of
 from riskcore.report.content.size import about
+from riskcore.report.content.threshold import threshold_in_words
 from riskcore.study.study import Study
 
+WHAT_IT_IS = (
+    "The gate stands between a risk and a decision. Where the model is not to be trusted, it leaves the "
+    "decision to a clinician."
+)
 GUARANTEE = Items(
     [
         "Over a long run of patients, the gate keeps the average error of its answers near the "
@@ -62,12 +67,28 @@ def conclusion(study: Study, stopped: str = "") -> Text:
     return Text(f"{text}, mostly {mostly}.", "lead")
 
 
+def reasons(study: Study) -> Items:
+    """Lists every reason for which a patient is referred."""
+    low, high = study.gate.plan.close_calls
+    band = f"from {low:.1%} to {high:.1%}" if high > low + 1e-9 else "none, for this model"
+    return Items(
+        [
+            f"Close calls: risks too near the threshold of {threshold_in_words(study)}. They are {band}.",
+            "Doubtful inputs: a value cannot be read or is far from those seen before, or over half are empty.",
+            "Everybody, while the model is not approved, or is paused for too many errors.",
+            "A few recorded patients at random, as a check.",
+        ]
+    )
+
+
 def error_in_words(study: Study) -> Text:
     """Says what a missed event and a false alarm each count for."""
     threshold = study.gate.plan.threshold
     missed, false = (cost / max(threshold, 1 - threshold) for cost in (1 - threshold, threshold))
     costs = f"a missed event counts {missed:.2g}, and a false alarm {false:.2g}"
-    return Text(f"Error follows from your threshold of {100 * threshold:g}%: {costs}.", "small")
+    return Text(
+        f"Error follows from the threshold of {threshold_in_words(study)}: {costs}.", "small"
+    )
 
 
 def approval_table(study: Study) -> Listing:

@@ -1,5 +1,6 @@
 """What the deciding model's decisions do to 100 patients."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from riskcore.gate.tally import Tally
@@ -37,15 +38,21 @@ def fates(tally: Tally) -> list[Fate]:
     return [Fate(key, name, int(n), what) for key, name, n, what in rows if n or key != "referred"]
 
 
+def decisions(counts: Mapping[str, int]) -> list[Fate]:
+    """Divides patients by their decision."""
+    names = {"flag": "flagged", "refer": "referred", "no_flag": "not flagged"}
+    return [Fate(key, name, counts.get(key, 0), "") for key, name in names.items()]
+
+
 def tally_of(study: Study, gate: Gate) -> Tally | None:
     """A gate's own tally or, failing that, what the stored curves say of its threshold."""
     present = study.present_performance
     if present is None or present.problem:
         return None
     curves = present.models[study.chosen].curves
-    return gate.tally or (
-        curves and Tally.referring_nobody(curves.decisions.at(gate.plan.threshold))
-    )
+    if gate.tally or curves is None:
+        return gate.tally
+    return Tally.referring_nobody(curves.decisions.at(gate.plan.threshold))
 
 
 def in_words(tally: Tally, approved: bool = True) -> str:

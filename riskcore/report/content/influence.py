@@ -48,7 +48,9 @@ def direction(study: Study, name: str) -> str:
     steps = np.diff(found.risks)
     way = steps.sum() / np.abs(steps).sum()
     if abs(way) < _ONE_WAY:
-        return f"riskiest near {brief(found.values[int(found.risks.argmax())])}"
+        ends = {0: "when lowest", len(steps): "when highest"}
+        top = int(found.risks.argmax())
+        return f"riskiest {ends.get(top, f'near {brief(found.values[top])}')}"
     return f"{'higher' if way > 0 else 'lower'} is riskier"
 
 

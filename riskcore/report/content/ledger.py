@@ -10,8 +10,7 @@ from riskcore.messages.states import STATES
 from riskcore.monitoring.imports import Imported
 from riskcore.monitoring.ledger import WITHDRAWN, history, notes_from_json
 from riskcore.report.blocks import Block, Items, Listing, Text, sentence
-from riskcore.report.content.patient import decision_in_words
-from riskcore.report.content.threshold import threshold_in_words
+from riskcore.report.content.patient import decided
 from riskcore.report.content.version import when
 from riskcore.study.study import Study
 from riskcore.text import counted, number_text
@@ -49,7 +48,7 @@ def one_patient(study: Study, result: Imported) -> Text:
     """Says what became of one patient who was entered."""
     entry = result.entries.iloc[0]
     patient = f"“{result.entries.index[0]}”"
-    decision = decision_in_words(entry["decision"], entry["reason"], threshold_in_words(study))
+    decision = decided(study, entry["decision"], entry["reason"])
     risk = _a_risk(entry["risk"])
     if not result.added:
         return Text(

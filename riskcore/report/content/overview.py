@@ -16,12 +16,12 @@ def verdict(study: Study) -> list[Block]:
     kind = study.deciding
     if study.training and study.settings.chosen not in (None, study.validation.verdict.deciding):
         blocks.append(Text(f"You chose {kind.in_a_sentence} to decide, so this page is about it."))
-    terms = [] if kind.is_given else [f"{sentence(kind.in_a_sentence)} is {kind.summary}."]
+    terms = [] if kind.is_given else [f"{sentence(kind.in_a_sentence)}: {kind.summary}."]
     present = study.present_performance
     if present and (auc := present.models[study.chosen].auc).estimable:
         terms.append(
-            f"Its AUC of {auc.value:.2f} means that it ranks a patient who has the event above one who "
-            f"does not {100 * auc.value:.0f} times in 100. A coin gets 50."
+            f"AUC: {100 * auc.value:.0f} times in 100, a patient who has the event gets a higher risk than "
+            "one who does not. A coin would manage 50."
         )
     said = " ".join([*terms, design.what_risks_mean(study)]).strip()
     return [*blocks, Text(said, "small")] if said else blocks

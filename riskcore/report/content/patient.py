@@ -16,40 +16,50 @@ from riskcore.report.blocks import (
     Text,
     in_people,
     percent,
+    said_in,
     sentence,
     with_interval,
 )
 from riskcore.report.charts import models as charts
+from riskcore.report.charts.chart import Chart
 from riskcore.report.charts.models import value_text
 from riskcore.report.content import instability
+from riskcore.report.content.form import brief
 from riskcore.report.content.origin import origin_of
 from riskcore.report.content.threshold import threshold_in_words
 from riskcore.report.explanation import explain
 from riskcore.scoring.scorer import Scores
 from riskcore.study.form_inputs import form_inputs
+from riskcore.study.open_inputs import OpenInput
 from riskcore.study.study import Study
-from riskcore.study.whatif import Assessment, similar_patients
+from riskcore.study.whatif import Assessment, rate_at, risk_range, similar_patients
 from riskcore.text import counted
 
 MOST_CONTRIBUTIONS = 8
+_MOST_OPEN = 3
 NO_TREATMENT_EFFECT = (
     "A difference is an association. It does not say what a treatment that changed the input "
     "would do."
 )
 
 
-def decision_in_words(decision: str, reason: str, threshold: str) -> str:
-    if decision == "refer":
-        return f"Refer to a clinician: {REASONS[reason]}."
-    side = "Flag: the risk is at or above" if decision == "flag" else "No flag: the risk is below"
-    return f"{side} the threshold of {threshold}."
-
-
 def decided(study: Study, decision: str, reason: str) -> str:
     """Says a patient's decision, and its reason."""
+    threshold = threshold_in_words(study)
+    if decision != "refer":
+        side = (
+            "Flag: the risk is at or above" if decision == "flag" else "No flag: the risk is below"
+        )
+        return f"{side} the threshold of {threshold}."
     if reason == "not_approved" and not study.has_met_patients:
         return "Refer to a clinician: no local patients have approved this model yet."
-    return decision_in_words(decision, reason, threshold_in_words(study))
+    text = f"Refer to a clinician: {REASONS[reason]}."
+    if reason == "close_call":
+        low, high = study.gate.plan.close_calls
+        text += (
+            f" The threshold is {threshold}, and risks from {low:.1%} to {high:.1%} are referred."
+        )
+    return text
 
 
 def compared_with(study: Study) -> str:
@@ -64,28 +74,92 @@ def compared_with(study: Study) -> str:
     return origin_of(study).patients or cohort
 
 
-def headline(study: Study, patient: Assessment) -> list[Block]:
-    """A patient's risk and decision, with what to bear in mind."""
+def _warnings(study: Study, patient: Assessment) -> list[str]:
+    notices = (replace(each, count=0) if each.column else each for each in patient.warnings)
+    return [worded(study.labels.notice(each)) for each in notices]
+
+
+def _cause_of_referral(study: Study, patient: Assessment) -> str:
+    """The first of a patient's notes is why their inputs cannot be relied on."""
+    if patient.reason != "check_input" or not patient.warnings:
+        return ""
+    first, said = patient.warnings[0], _warnings(study, patient)[0]
+    if first.code != "mostly_empty":
+        return said
+    empty, inputs = (int(str(first.values[name])) for name in ("empty", "inputs"))
+    return f"{said} Enter at least {empty - inputs // 2} more."
+
+
+def verdict(study: Study, patient: Assessment) -> list[Block]:
+    """A patient's risk, and the decision with its reason."""
     outcome = study.question.describe(study.question.axis[0])
     risk = patient.risks[study.chosen][0]
-    notices = (replace(each, count=0) if each.column else each for each in patient.warnings)
-    warnings = [worded(study.labels.notice(each)) for each in notices]
-    decision = Text(decided(study, patient.decision, patient.reason), "note")
-    if np.isnan(risk):
-        lead = Text(f"No risk of {outcome} can be given.", "lead")
-        return [lead, decision, Items(warnings, "warning")]
-    theirs, *overall = in_people(risk, *study.rates[:1])
-    beside = "".join(f" In {compared_with(study)} it was {each}." for each in overall)
+    lead = f"No risk of {outcome} can be given."
+    if not np.isnan(risk):
+        theirs, *overall = in_people(risk, *study.rates[:1])
+        beside = "".join(f" In {compared_with(study)} it was {each}." for each in overall)
+        whom = "patients like this" if patient.entered else "typical patients"
+        lead = f"Risk of {outcome}: {theirs} {whom}.{beside}"
+    decision = (
+        f"{decided(study, patient.decision, patient.reason)} {_cause_of_referral(study, patient)}"
+    )
+    return [Text(lead, "lead"), Text(decision.strip(), "note")]
+
+
+def to_bear_in_mind(study: Study, patient: Assessment) -> tuple[Items, Text]:
+    """The warnings that the decision does not give, and how many inputs were assumed."""
+    warnings = _warnings(study, patient)[bool(_cause_of_referral(study, patient)) :]
     assumed = "Every input was entered."
     if patient.assumed:
         assumed = f"{patient.assumed} of {patient.inputs} inputs were not entered, and are assumed to be typical."
     if unmeasured := sum(patient.entered.get(name, 0) is None for name in form_inputs(study)):
         assumed += f" Marked as not measured: {unmeasured}."
-    if patient.disagreement:
-        warnings.append("The models disagree about this patient, so treat the risk as uncertain.")
-    lead = Text(f"Risk of {outcome}: {theirs} patients like this.{beside}", "lead")
-    could_move = instability.of_patient(study, patient)
-    return [lead, decision, *could_move, Text(assumed, "small"), Items(warnings, "warning")]
+    if patient.disagreement and patient.entered:
+        assumed += " The models disagree about this patient, so treat the risk as uncertain."
+    return Items(warnings, "warning"), Text(assumed, "small")
+
+
+def headline(study: Study, patient: Assessment) -> list[Block]:
+    """A patient's risk and decision, with what to bear in mind."""
+    return [
+        *verdict(study, patient),
+        *range_in_words(study, patient),
+        *to_bear_in_mind(study, patient),
+    ]
+
+
+def range_in_words(study: Study, patient: Assessment) -> list[Block]:
+    """Says what `risk_range` is."""
+    risk = patient.risks[study.chosen][0]
+    if np.isnan(risk):
+        return []
+    if patient.could_move is not None:
+        return [Text(said_in(instability.of_patient(study, patient)), "small")]
+    if (ends := risk_range(study, patient)) is None:
+        return []
+    whom = "this risk"
+    if not rate_at(study, risk) and (band := similar_patients(study, risk)):
+        whom = f"a risk from {percent(band.start)} to {percent(band.end)}"
+    span = f"{percent(ends[0])} to {percent(ends[1])}"
+    return [
+        Text(
+            f"Range: when tested, patients given {whom} had the event at a rate of {span} (95% interval).",
+            "small",
+        )
+    ]
+
+
+def could_change(study: Study, found: list[OpenInput]) -> str:
+    """Says which inputs that were not entered could change the decision."""
+    if not found:
+        return "No one input that is left would change the decision, at any of its usual values."
+    results = {"flag": "flag", "no_flag": "no flag", "refer": "a close call"}
+    named = [
+        f"{study.labels(each.name)} (if {value_text(each.value)}: {results[each.decision]})"
+        for each in found[:_MOST_OPEN]
+    ]
+    more = f" and {len(found) - _MOST_OPEN} more" if found[_MOST_OPEN:] else ""
+    return f"Not entered, and could change the decision: {', '.join(named)}{more}."
 
 
 def three_ways(study: Study, events: object, others: object, neither: object) -> str:
@@ -98,19 +172,24 @@ def three_ways(study: Study, events: object, others: object, neither: object) ->
     )
 
 
-def pictures(study: Study, patient: Assessment) -> list[Block]:
-    """Draws a patient's risk as 100 people and, with several horizons, over time."""
-    question = study.question
+def circles(study: Study, patient: Assessment) -> Chart:
+    """Draws a patient's risk, which they must have, as 100 people."""
     risk = patient.risks[study.chosen][0]
-    if np.isnan(risk):
-        return []
-    caption = f"Filled circles: {question.describe(question.axis[0])}."
+    caption = f"Filled circles: {study.question.describe(study.question.axis[0])}."
     if patient.competing is not None:
         caption = three_ways(study, *charts.in_hundred(risk, patient.competing))
-    icons = charts.icon_array(risk, caption, study.chosen, patient.competing)
-    if len(question.horizons) > 1:
-        return [icons, charts.horizons_chart(study, patient.risks)]
-    return [icons]
+    return charts.icon_array(risk, caption, patient.competing)
+
+
+def over_time(study: Study, patient: Assessment) -> list[Block]:
+    """Draws each model's risks at the horizons, if there are several."""
+    return [charts.horizons_chart(study, patient.risks)] if study.question.horizons[1:] else []
+
+
+def pictures(study: Study, patient: Assessment) -> list[Block]:
+    """The pictures of a patient who has a risk."""
+    has_risk = not np.isnan(patient.risks[study.chosen][0])
+    return [circles(study, patient), *over_time(study, patient)] if has_risk else []
 
 
 def _risk_text(risk: float) -> str:
@@ -141,22 +220,23 @@ def risks_table(study: Study, patient: Assessment) -> Listing:
     return Listing("Each model's risk", ["Model", *columns, "Where this patient falls"], rows, note)
 
 
-def why(study: Study, patient: Assessment) -> list[Block]:
+def why(study: Study, patient: Assessment, most: int = MOST_CONTRIBUTIONS) -> list[Block]:
     """Explains the deciding model's risk by its own terms or, failing those, by its inputs."""
-    return explain(study).terms_of(patient) or [contributions(study, patient)]
+    return explain(study).terms_of(patient) or [contributions(study, patient, most)]
 
 
-def contributions(study: Study, patient: Assessment) -> Block:
+def contributions(study: Study, patient: Assessment, most: int) -> Block:
     if not patient.contributions:
-        text = "This is the reference patient, with every median and every commonest level."
+        text = "A typical patient has every median and every commonest level."
         return Text(f"{text} Enter a value to see what it changes.", "small")
     values = patient.stand_ins | patient.entered
     parts = [
-        (f"{study.labels(name)} = {value_text(values[name])}", share)
+        (f"{study.labels(name)} = {brief(values[name])}", share)
         for name, share in patient.contributions.items()
+        if share or name in study.models[study.chosen].inputs
     ]
-    shown = dict(parts[:MOST_CONTRIBUTIONS])
-    if rest := parts[MOST_CONTRIBUTIONS:]:
+    shown = dict(parts[:most])
+    if rest := parts[most:]:
         shown[f"{len(rest)} more"] = sum(share for _, share in rest)
     return charts.contributions_chart(shown, patient.reference_risk, patient.risks[study.chosen][0])
 
@@ -187,7 +267,7 @@ def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:
     return Listing("Pinned against now", ["", "Pinned", "Now"], rows, NO_TREATMENT_EFFECT)
 
 
-def scored(scores: Scores) -> Text:
+def scored(study: Study, scores: Scores) -> Text:
     """Counts a file's decisions."""
     counts = Counter(scores.decision.tolist())
     reasons = Counter(scores.reason.tolist())
@@ -196,10 +276,12 @@ def scored(scores: Scores) -> Text:
         for code, words in REASONS.items()
         if reasons[code] and code != "check_input"
     )
+    decides = counts["flag"] or counts["no_flag"]
+    threshold = f"The threshold is {threshold_in_words(study)}. " if decides else ""
     return Text(
         f"{counted(len(scores.decision), 'patient')} scored: {counts['flag']:,} flagged, "
         f"{counts['no_flag']:,} not flagged, {counts['refer']:,} referred. "
-        f"{why}{paragraph(scores.referrals)}".strip(),
+        f"{threshold}{why}{paragraph(scores.referrals)}".strip(),
         "note",
     )
 

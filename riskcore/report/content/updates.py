@@ -7,6 +7,7 @@ from riskcore.models.registry import MODELS, RECALIBRATED
 from riskcore.report.blocks import Block, Items, Listing, Text, percent
 from riskcore.report.charts.chart import GREY, Chart, Style
 from riskcore.report.charts.performance import calibration_chart
+from riskcore.report.content import hundred
 from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.gate import approval_in_words, conclusion
 from riskcore.report.content.measures import MEASURES, measures_table
@@ -119,7 +120,10 @@ def proposal(
         if update
         else [Text(verdict(new))]
     )
-    if new.update and not (new.training or new.recalibration):
+    if not update and old.provenance == new.provenance and (tally := new.gate.tally):
+        at = f"At a threshold of {100 * plan.threshold:g}%, {new.deciding.in_a_sentence} decides."
+        blocks.append(Text(f"{at} {hundred.in_words(tally, plan.approved)}"))
+    elif new.update and not (new.training or new.recalibration):
         said = "These patients approve the published model as it stands."
         blocks = [Text(f"{said} {conclusion(new).text}", "note")] if plan.approved else []
         faults = judge_chosen(new.update.after, new.chosen).notices[1:]

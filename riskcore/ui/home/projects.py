@@ -11,6 +11,7 @@ from riskcore.monitoring.version_in_use import version_in_use
 from riskcore.report.blocks import Listing
 from riskcore.report.content.version import question_of, version_in_words, when
 from riskcore.services.transfer import export_project, exported_uploads
+from riskcore.study.updating.staleness import changes_since
 from riskcore.text import quoted
 from riskcore.ui import navigation, state
 from riskcore.ui.monitor import update
@@ -38,11 +39,25 @@ def project_list(projects: list[ProjectInfo]) -> None:
                 actions.button(label, go, f"open-{info.id}", any_epoch=True, icon=icon)
                 asked = f"Set to predict {question_of(info.settings)}"
                 model = f"model version {info.current}" if info.current else "no model yet"
-                draw.small(f"{asked} · {model} · changed {when(info.updated)}")
+                draw.small(f"{asked} · {model} · changed {when(info.updated)}", width="content")
+                if changes := _changes(info):
+                    st.badge(
+                        "Out of date",
+                        color="orange",
+                        help=f"Changed since training: {', '.join(changes)}.",
+                    )
 
     entries(projects[:_RECENT])
     if projects[_RECENT:]:
         draw.folded("Older projects", entries, projects[_RECENT:])
+
+
+def _changes(info: ProjectInfo) -> list[str]:
+    with suppress(InputError):  # a damaged version is told of when the project is opened
+        project = state.workspace().project(info.id)
+        if version := project.current():
+            return changes_since(project.study(version), info.data, info.settings)
+    return []
 
 
 def manage(project: Project, info: ProjectInfo) -> None:

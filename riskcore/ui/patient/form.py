@@ -11,7 +11,6 @@ from riskcore.editing.patient import TO_ENTER, as_typed, read_form
 from riskcore.errors import InputError
 from riskcore.inputs.schema import InputSchema
 from riskcore.inputs.translation import Translation
-from riskcore.models.modular.kind import MODULAR
 from riskcore.monitoring.version_in_use import VersionInUse
 from riskcore.report.blocks import Text
 from riskcore.report.content.form import SPECIAL, brief, offered
@@ -27,8 +26,9 @@ from riskcore.ui.state import Bound
 from riskcore.ui.widgets import actions, draw, fields
 from riskcore.ui.widgets.doubts import ActionWithQuestions
 
-_STRONGEST_IN_VIEW = 4
-_ALL_IN_VIEW_UP_TO = 16
+_IN_VIEW = 15
+_WIDTH = 146
+_ALL_IN_VIEW_UP_TO = 18
 _INPUT = "input:"
 
 
@@ -71,7 +71,7 @@ class PatientForm:
         """Reads what has been typed so far."""
         study = opened.study
         _follow(study.schema)
-        ranking = state.computed("ranking", opened.version.number, lambda: by_influence(study))
+        ranking = state.computed("ranking", opened.version.model, lambda: by_influence(study))
         return cls(opened, ranking, *read_form(study, typed_in()))
 
     @property
@@ -94,31 +94,25 @@ class PatientForm:
         """Draws the fields."""
         study = self.opened.study
         self._starting_point()
-        if study.training:
-            draw.small(
-                "An empty field is assumed to be typical, and shows that value. A decision needs at "
-                "least half of the inputs. Type NA for one that was not measured."
-            )
         draw.show(*when_it_applies(study))
-        left = list(self.ranking)
-        if not study.training:
-            self._group("", left)
-            return
         self._group("Whom the model is for", study.scorer.bounding)
-        if needed := never_assumed(study):
-            self._group("The published model's inputs, of which none is assumed", needed)
-        modules = sorted(
-            study.model(MODULAR).modules,
-            key=lambda m: min(left.index(c.column) for c in m.conditions),
-        )
-        for module in modules:
-            columns = {condition.column for condition in module.conditions}
-            self._group(module.name, [name for name in left if name in columns])
-            left = [name for name in left if name not in columns]
-        in_view = len(left) if len(self.ranking) <= _ALL_IN_VIEW_UP_TO else _STRONGEST_IN_VIEW
-        self._group("Other predictors", left[:in_view])
-        if rest := left[in_view:]:
-            draw.folded(f"{len(rest)} less influential predictors", self._group, "", rest)
+        inputs = study.models[study.chosen].inputs
+        used = [name for name in self.ranking if name in inputs]
+        in_view = len(used) if len(used) <= _ALL_IN_VIEW_UP_TO or never_assumed(study) else _IN_VIEW
+        with st.container(gap="xsmall"):
+            self._group(
+                "The most influential inputs first" if study.has_met_patients else "",
+                used[:in_view],
+            )
+        if not never_assumed(study):
+            draw.small(
+                "An empty field takes the typical value that it shows. Type NA if it was not measured."
+            )
+        if rest := used[in_view:]:
+            draw.folded(counted(len(rest), "less influential input"), self._group, "", rest)
+        if others := [name for name in self.ranking if name not in inputs]:
+            label = f"{counted(len(others), 'input')} that only the other models use"
+            draw.folded(label, self._group, "", others)
 
     def record(self) -> None:
         """Offers to enter this patient in the ledger."""
@@ -193,11 +187,11 @@ class PatientForm:
         if asked and title:
             draw.title(title)
         if asked:
-            with st.container(horizontal=True):
+            with st.container(horizontal=True, gap="xsmall", vertical_alignment="bottom"):
                 for name in asked:
                     self._input(name)
                     if self.problems.get(name, TO_ENTER) != TO_ENTER:
-                        draw.warning(self.problems[name], width=190)
+                        draw.warning(self.problems[name], width=2 * _WIDTH)
         behind = self.opened.study.scorer.behind
         if made := [name for name in names if name in behind and name not in self.explained]:
             self.explained.update(made)
@@ -234,9 +228,9 @@ class PatientForm:
         bound = state.draft(_INPUT + name, "")
         offer = offered(study, name)
         if not offer.choices:
-            fields.text(label, bound, placeholder=offer.when_empty, width=190)
+            fields.text(label, bound, placeholder=offer.when_empty, width=_WIDTH)
             return
         # A value from the file, or from another version, is shown even if it is none of these.
         options = fields.including(offer.choices, bound.value)
         words = {option: SPECIAL.get(option, option) for option in options}
-        fields.choice(label, words, bound, blank=offer.when_empty, width=190)
+        fields.choice(label, words, bound, blank=offer.when_empty, width=_WIDTH)

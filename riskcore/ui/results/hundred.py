@@ -13,9 +13,8 @@ from riskcore.study.evidence.gates import Gate, tried
 from riskcore.study.updating.threshold import why_fixed
 from riskcore.ui import state
 from riskcore.ui.monitor import update
-from riskcore.ui.widgets import actions, assets, draw, fields
+from riskcore.ui.widgets import actions, draw, fields, pictures
 
-_MOST_DOTS = 1000
 _LABEL = "Flag patients whose risk is at least"
 
 
@@ -31,10 +30,7 @@ def show(opened: VersionInUse) -> None:
     tally = hundred.tally_of(study, gate) or own
     with picture:
         draw.say(hundred.in_words(tally, gate.plan.approved))
-        step = max(tally.whole // _MOST_DOTS, 1)
-        st.html(
-            assets.render("hundred.html", fates=hundred.fates(tally), whole=tally.whole, step=step)
-        )
+        pictures.people(hundred.fates(tally))
     _offer(opened, threshold)
     draw.small(hundred.basis(study, gate))
 
@@ -88,7 +84,7 @@ def _offer(opened: VersionInUse, threshold: float) -> None:
         state.clear(_draft(opened))
         state.note(state.TOP, f"The threshold is now {shown}. The models were not trained again.")
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if threshold == study.gate.plan.threshold:
             if study.question.threshold_is_default:
                 draw.small("Nobody chose this threshold: it is near the event rate.")

@@ -1,5 +1,6 @@
 """Downloads. A file is made after the click, from the page as it then is."""
 
+import re
 import secrets
 import time
 from collections.abc import Callable
@@ -27,6 +28,7 @@ _MIME = {
     "zip": "application/zip",
 }
 _SECONDS_TO_FETCH = 120
+_LONGEST_NAME = 40
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,10 @@ def _hand_over(project: Project, name: str, made: _Download) -> None:
     stem, suffix = name.rsplit(".", 1)
     tag = f"-{download_tag(st.context.cookies, project)}" if Deployment.current().sign_in else ""
     # Streamlit's addresses hash only samples of a large file, so the name must differ each time.
-    file_name = f"{stem}-{made.token}{tag}.{suffix}"
+    whose = "-".join(re.findall(r"[^\W_]+", project.info().name))[:_LONGEST_NAME]
+    file_name = f"{whose}-{stem}-{made.token}{tag}.{suffix}"
     mime = _MIME.get(suffix, "application/octet-stream")
     key = f"made-{made.token}"
-    st.download_button("Save", made.content, file_name, mime, key=key, on_click="ignore")
+    st.download_button(
+        "Save", made.content, file_name.lstrip("-"), mime, key=key, on_click="ignore"
+    )

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import pairwise
-from string import ascii_uppercase
 
 import numpy as np
 from scipy.special import expit, logit
@@ -14,6 +13,7 @@ from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.report.blocks import WITHHELD, Block, Text, percent, risk_in_words, sentence
 from riskcore.report.content import design
+from riskcore.report.content.threshold import threshold_in_words
 from riskcore.report.grid import FIRST_GREY, Grid, Label, Square
 from riskcore.stats.percentiles import roundest
 from riskcore.stats.rounding import Few
@@ -21,7 +21,6 @@ from riskcore.study.study import Study
 from riskcore.text import counted
 
 MOST_DRAWN = 6  # modules
-_LONGEST_HEADING = 14
 _ODDS_AGAINST_THE_THRESHOLD = (0.5, 1.0, 2.0, 5.0)  # where the colour changes
 _FIRST_ABOVE = 2  # the first shade at or above the threshold
 
@@ -56,7 +55,7 @@ def grid(
     model = study.model(MODULAR)
     down = -(-len(model.modules) // 2)
     across = len(model.modules) - down
-    headings = _headings(study)
+    headings = table.headings(study)
     squares = _squares(study, None if met is None else model.row_with(met), horizon, stopped)
 
     def labels(modules: range, level: int, place: int) -> tuple[str, bool, int] | None:
@@ -81,13 +80,6 @@ def grid(
             lines[-1].append(replace(squares[row], x=down + x, y=across + y))
     title = f"Risk of {study.question.describe(study.question.axis[horizon])}"
     return Grid(title, lines, _legend(study, horizon), _notes(study, squares, horizon))
-
-
-def _headings(study: Study) -> list[str]:
-    """The modules' names where they are short enough, and else their letters."""
-    names = [module.name for module in study.model(MODULAR).modules]
-    fit = len(names) <= 4 and max(map(len, names)) <= _LONGEST_HEADING
-    return names if fit else list(ascii_uppercase[: len(names)])
 
 
 def _edges(study: Study, horizon: int) -> list[float]:
@@ -128,7 +120,7 @@ def _squares(study: Study, marked: int | None, horizon: int, stopped: bool) -> l
         shown = _in_words(risk[row], edges)
         interval = f"{percent(low[row]).removesuffix('%')}–{percent(high[row])}"
         has_interval = not np.isnan(low[row])
-        summary = f"Row {order.index(row) + 1}. " if row in order else ""
+        summary = f"{table.row_name(study, row)}. "
         summary += f"95% interval {interval}. " if has_interval else ""
         summary += f"{counted(patients, 'training patient')}."
         details = [interval, count] if has_interval and len(risk) <= 16 else [count]
@@ -150,7 +142,7 @@ def _squares(study: Study, marked: int | None, horizon: int, stopped: bool) -> l
 
 
 def _notes(study: Study, squares: list[Square], horizon: int) -> list[str]:
-    threshold = f"{100 * study.gates[MODULAR.key].plan.threshold:g}%"
+    threshold = threshold_in_words(study)
     primary = study.question.describe(study.question.axis[0])
     intervals = "its 95% interval and " if len(squares) <= 16 else ""
     is_withheld = any(WITHHELD in square.details for square in squares)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from string import ascii_uppercase
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +15,13 @@ from riskcore.report.blocks import WITHHELD, Block, Cell, Listing, Text, percent
 from riskcore.report.charts.models import curves_name, row_curves_chart
 from riskcore.report.content import design
 from riskcore.report.content.measures import observed_text
+from riskcore.report.content.threshold import threshold_in_words
 from riskcore.study.evidence.summaries import round_times
 from riskcore.study.study import Study
 from riskcore.text import counted
 
 _MOST_CURVES = 6
+_LONGEST_HEADING = 14
 
 
 def estimates(study: Study) -> list[Floats]:
@@ -28,10 +31,24 @@ def estimates(study: Study) -> list[Floats]:
 
 
 def row_order(study: Study) -> list[int]:
-    """The rows that can occur, from the lowest risk to the highest. People know a row by its place here."""
+    """The rows that can occur, from the lowest risk to the highest."""
     rows = study.model(MODULAR).rows
     order = np.argsort(rows.risk[:, 0], kind="stable")
     return order[study.possible_rows[order]].tolist()
+
+
+def headings(study: Study) -> list[str]:
+    """The modules' names where they are short enough for the grid, and else their letters."""
+    names = [module.name for module in study.model(MODULAR).modules]
+    fit = len(names) <= 4 and max(map(len, names), default=0) <= _LONGEST_HEADING
+    return names if fit else list(ascii_uppercase[: len(names)])
+
+
+def row_name(study: Study, row: int) -> str:
+    """Names a row by the modules that are on, as the grid heads them."""
+    states = zip(headings(study), study.model(MODULAR).rows.outputs[row], strict=True)
+    on = " + ".join(heading for heading, is_on in states if is_on)
+    return f"{on} on" if on else "All off"
 
 
 def close_calls(study: Study) -> Bools:
@@ -97,7 +114,7 @@ def risk_table(study: Study, marked: int | None = None) -> Listing:
         *((f"Risk{by[horizon]}", risks(horizon)) for horizon in range(1, len(by))),
         ("Patients", list(map(study.rounding.count, fitted.patients))),
         (f"Events{by[0]}", list(map(study.rounding.count, fitted.events[:, 0]))),
-        (f"Against the threshold of {100 * plan.threshold:g}%", unless_withheld(side)),
+        (f"Against the threshold of {threshold_in_words(study)}", unless_withheld(side)),
         *([("Note", fitted.notes)] if any(fitted.notes[row] for row in order) else []),
     ]
     said = ["Counts are of the training patients.", design.what_risks_mean(study), rows_note(study)]
@@ -157,7 +174,7 @@ def survival_curves(study: Study, chosen: Sequence[int] = ()) -> list[Block]:
     largest = sorted(curves, key=lambda curve: -curve.at_risk[0])[:_MOST_CURVES]
     wanted = [curve for curve in curves if curve.row in chosen]
     shown = sorted(wanted or largest, key=lambda curve: order.index(curve.row))
-    named = {f"Row {order.index(curve.row) + 1}": curve for curve in shown}
+    named = {row_name(study, curve.row): curve for curve in shown}
     horizons = study.question.horizons
     times = study.summaries.curve_times(horizons)
     ticks = {
@@ -165,7 +182,7 @@ def survival_curves(study: Study, chosen: Sequence[int] = ()) -> list[Block]:
         for time in round_times(horizons)
         if len(places := np.flatnonzero(np.isclose(times, time)))
     }
-    columns = ["Row", *(f"At {study.question.span(time) or 0}" for time in ticks)]
+    columns = ["Modules", *(f"At {study.question.span(time) or 0}" for time in ticks)]
     rows: list[list[Cell]] = [
         [name, *curve.at_risk[list(ticks.values())].tolist()] for name, curve in named.items()
     ]

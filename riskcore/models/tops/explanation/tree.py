@@ -57,6 +57,16 @@ def conclusion(study: Study, horizon: int) -> list[Block]:
     return [Text(text, "lead"), Text(warning, "warning")]
 
 
+def closest_split(study: Study, horizon: int) -> str:
+    """Names the split that came closest, in a tree of one leaf that knows it."""
+    if (condition := _tree(study, horizon).closest) is None:
+        return ""
+    return (
+        f"The split that came closest was at “{study.phrasing.words(condition)}”. Chance could explain the "
+        "difference between its two sides, so it was not made."
+    )
+
+
 def diagram(study: Study, horizon: int, marked_leaf: int | None = None) -> Chart:
     """Draws the first tree of a horizon."""
     tree = _tree(study, horizon)
@@ -121,8 +131,8 @@ def leaf_detail(study: Study, horizon: int, leaf: int) -> list[Block]:
 
 def effects_note(shown: list[Effect]) -> Text:
     note = (
-        "Odds ratios compare each value with the cohort's typical one or, for a predictor that "
-        "defines this group, with one inside the group. They are associations, not causes. "
+        "An odds ratio above 1 means a higher risk than at the typical value, and below 1 a lower one. "
+        "They are associations, not causes. "
     )
     if all(effect.interval for effect in shown):
         note += "The intervals are approximate, and take the groups as given."
