@@ -21,7 +21,7 @@ def tutorial(tab, server):
     tab.open()
     tab.click("Open intensive care")
     tab.train()
-    for title in ("Data", "Performance", "Risk table", "Tree", "Patient"):
+    for title in ("Data", "Results", "Risk table", "Tree", "Patient"):
         tab.go(title)
         if title == "Patient":
             for label, value in (("Age", 74), ("Creatinine", 2.6), ("Lactate", 1.2)):

@@ -19,15 +19,18 @@ if not study.has_met_patients:
 navigation.onward("Next: score new patients", "new_data")
 with st.container(key="verdict"):
     draw.show(gate.conclusion(study, stopped(opened)), Text(gate.WHAT_IT_IS, "small"))
-left, right = st.columns(2, gap="xsmall", border=True)
-with left.container(gap="xsmall"):
+with st.container(border=True, gap="xsmall"):
     draw.title("Who is referred?")
-    pictures.scale(study.gate.plan)
+    pictures.scale(study.gate.plan, with_key=True)
     draw.show(gate.reasons(study))
-with right.container(gap="xsmall"):
-    draw.show(gate.approval_table(study), gate.error_in_words(study))
-    shown = target_form(opened) if opened.project.has_gate_patients(opened.version) else study
 
+shown = study
+with st.expander(
+    "Approval, and the target that its errors are held to", not study.gate.plan.approved
+):
+    draw.show(gate.approval_table(study), gate.error_in_words(study))
+    if opened.project.has_gate_patients(opened.version):
+        shown = target_form(opened)
 label = "How the gate did in validation, and whom it referred"
 chart = tradeoff_chart(shown.gate.plan)
 draw.folded_blocks(label, lambda: [*gate.replayed(shown), chart, *gate.referrals(shown)])

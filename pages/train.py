@@ -47,12 +47,19 @@ def version_in_use() -> None:
     projects.version_picker(project, info)
 
 
+def other_ways() -> None:
+    with st.container(horizontal=True):
+        banner.link("Build the risk table's modules yourself", "modules")
+        banner.link("Compare with a model from a paper", "published")
+
+
 def cannot_train(problem: InputError | None) -> NoReturn:
     if problem:
         draw.note(problem.without_flags)
     navigation.next_step("Go to Data", "data", primary=bool(problem))
     progress.run_status(project, info)
     version_in_use()
+    other_ways()
     navigation.stop()
 
 
@@ -105,17 +112,15 @@ for kind, card in zip(kinds, st.columns(len(kinds), border=True, gap="xsmall"), 
     with card:
         draw.show(Text(kind.title, "title"), Text(f"{sentence(kind.summary)}.", "small"))
 training = st.container()
-options.style(settings)
 label = "Add a model, or use fewer predictors"
 draw.folded(label, further_models.show, settings, dataset.cohort, dataset.labels)
 if fold := draw.opened_fold("More options, and saved settings"):
     with fold:
+        options.style(settings)
         options.others(settings)
         progress.settings_file(project, info)
 
-with st.container(horizontal=True):
-    banner.link("Build the risk table's modules yourself", "modules")
-    banner.link("Compare with a model from a paper", "published")
+other_ways()
 
 with training.container():
     run = progress.run_status(project, info)

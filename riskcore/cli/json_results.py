@@ -124,7 +124,9 @@ def gate_json(study: Study) -> dict[str, Any]:
 def update_json(
     old: Study, new: Study, update: Update | None, pauses: tuple[bool, bool]
 ) -> dict[str, Any]:
-    assert update is not None
+    if update is None:  # only the threshold is new
+        then, coming = ({"threshold": x.gate.plan.threshold} | gate_json(x) for x in (old, new))
+        return {"before": then, "after": coming | {"paused": any(pauses)}}
     before, after = (
         {name: number(getattr(scored, name).value) for name in measures.MEASURES}
         for scored in (update.before.models[old.chosen], update.after.models[new.chosen])

@@ -28,7 +28,7 @@ CHROMIUM_FLAGS = [
     "--disable-gpu",
 ]
 READING_PAGES = (
-    "Performance",
+    "Results",
     "Risk table",
     "Tree",
     "Patient",
@@ -37,6 +37,11 @@ READING_PAGES = (
     "Monitor",
     "Report",
 )
+_REACHED_FROM = {
+    "Module editor": ("Train", "link", "modules yourself"),
+    "Published model": ("Home", "button", "Check a model from a paper"),
+    "Plan a study": ("Home", "button", "Work out a sample size"),
+}
 _FOREIGN = re.compile(r"^https?://(?!(127\.0\.0\.1|localhost)(:\d+)?/)")
 _FAULTS_WHEN_DONE = """async () => {
     await appIsDone(45000);
@@ -141,7 +146,13 @@ class Tab:
         return links.filter(has=self.page.get_by_text(title, exact=True))
 
     def go(self, title):
-        self.link(title).click()
+        """A page that the sidebar leaves out is reached as a user would reach it."""
+        if title in _REACHED_FROM and not self.link(title).count():
+            page, role, name = _REACHED_FROM[title]
+            self.go(page)
+            self.press(self.main.get_by_role(role, name=name))
+        else:
+            self.link(title).click()
         expect(self.main.locator("h1")).to_have_text("riskcore" if title == "Home" else title)
         self.settle()
 
@@ -173,7 +184,9 @@ class Tab:
         self.settle()
 
     def unfold_all(self):
-        folded = self.main.locator("details:not([open]) > summary").filter(visible=True)
+        """Of the predictors on Results, it opens the first alone."""
+        alike = "[class*=st-key-driver-]:not(.st-key-driver-0) *"
+        folded = self.main.locator(f"details:not([open], {alike}) > summary").filter(visible=True)
         while folded.count():
             folded.first.click()
             self.settle()

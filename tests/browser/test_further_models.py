@@ -90,7 +90,7 @@ def test_every_further_model_is_chosen_on_train_and_read_on_its_page(tab, tmp_pa
     assert tab.field("Or type them").input_value() == "age + smoke + ln(urea)"
     tab.train()
     assert "Out of date" not in tab.text()
-    tab.go("Performance")
+    tab.go("Results")
     tab.sees("It beats the published model")
     tab.sees("3 of 5 predictors were chosen")
     tab.go("Your regression")

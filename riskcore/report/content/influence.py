@@ -48,6 +48,8 @@ def direction(study: Study, name: str) -> str:
     steps = np.diff(found.risks)
     way = steps.sum() / np.abs(steps).sum()
     if abs(way) < _ONE_WAY:
+        if min(found.risks[[0, -1]]) - found.risks.min() > np.ptp(found.risks) / 2:
+            return "riskier at both ends"
         ends = {0: "when lowest", len(steps): "when highest"}
         top = int(found.risks.argmax())
         return f"riskiest {ends.get(top, f'near {brief(found.values[top])}')}"

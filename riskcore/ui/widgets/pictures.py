@@ -27,7 +27,10 @@ def shares(fates: Sequence[Fate]) -> None:
 
 
 def scale(
-    plan: GatePlan | None, risk: float | None = None, span: tuple[float, float] | None = None
+    plan: GatePlan | None,
+    risk: float | None = None,
+    span: tuple[float, float] | None = None,
+    with_key: bool = False,
 ) -> None:
     """Draws the risks that a plan clears, refers and flags, with any one patient's risk and its range."""
     needed = 1.2 * max(risk or 0, 1.5 * plan.threshold if plan else 0, span[1] if span else 0)
@@ -44,6 +47,7 @@ def scale(
         "scale.html",
         label="A scale of risks" + (f", with this patient at {percent(risk)}" if risk else ""),
         zones=zones,
+        with_key=with_key,
         span=span and list(map(place, span)),
         risk=None if risk is None else place(risk),
         threshold=plan and (place(plan.threshold), f"{100 * plan.threshold:g}%"),
