@@ -126,7 +126,7 @@ def test_settings_keep_every_choice(name):
     added = ("derive", "visits", "joins", "records", "codes", "tables")
     assert not any(map(new["preparation"].pop, added))
     added = ("competing", "competing_name", "preventable", "prevalence", "weight")
-    added += ("no_events", "unknown", "earlier_outcomes")
+    added += ("no_events", "unknown", "earlier_outcomes", "default_threshold")
     assert not any(map(new["question"].pop, added))
     assert new == usual | old | {"format": 3}
 

@@ -55,7 +55,7 @@ def _tag(cookies: Mapping[str, str], project: Project) -> str:
 def _may_fetch(cookies: Mapping[str, str], name: str) -> bool:
     """Asked at each request, so that the end of a share, or of a place on the list, counts at once."""
     for tag, project in list(_OFFERED.items()):
-        if tag in name and tag == _tag(cookies, project):
+        if f"-{tag}." in name and tag == _tag(cookies, project):
             with suppress(InputError), project.open():
                 return Deployment.current().allows(project.catalogue.user or "")
     return False
