@@ -1,7 +1,6 @@
 """What users rely on. A test here may gain a name, and must never lose one."""
 
 import inspect
-import re
 from pathlib import Path
 
 import pytest
@@ -9,6 +8,7 @@ from typer.main import get_command
 
 import riskcore
 from riskcore.cli.main import command_line
+from riskcore.ui.menu import PAGES
 
 SHARED = "learn_missing weight_kind max_predictors forced_predictors"
 TOPS = f"method n_trees boosting random_state * loss max_depth {SHARED}"
@@ -96,8 +96,5 @@ def test_flags():
 
 def test_page_addresses():
     root = Path(__file__).parents[1]
-    assert (
-        re.findall(r'\("(\w+)", "[\w ]+", "\w+"\)', (root / "app.py").read_text("utf-8"))
-        == ADDRESSES.split()
-    )
+    assert [name for group in PAGES.values() for name, *_ in group] == ADDRESSES.split()
     assert {page.stem for page in (root / "pages").glob("*.py")} == set(ADDRESSES.split())

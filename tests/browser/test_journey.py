@@ -49,7 +49,7 @@ def test_from_upload_to_report(tab, tmp_path):
     tab.go("Data")
     tab.page.reload()
     tab.go("Train")
-    tab.sees("Next: see the performance", timeout=300_000)
+    tab.sees("Next: see the results", timeout=300_000)
 
     for title in READING_PAGES:
         tab.go(title)
@@ -61,6 +61,7 @@ def test_from_upload_to_report(tab, tmp_path):
     tab.sees("Refer to a clinician: the model cannot rely on this patient")
     assert list(parse_qs(urlsplit(tab.page.url).query)) == ["project"]
     assert len(PdfReader(io.BytesIO(tab.download("PDF for the record"))).pages) == 1
+    tab.unfold_all()
     shown = tab.text()
 
     tab.go("Report")
@@ -143,9 +144,12 @@ def test_editing_modules_and_validating_with_follow_up(tab, server, heart, works
     tab.click("Train with these modules")
     tab.sees("Compared with the previous table", timeout=300_000)
     tab.go("Risk table")
-    for text in ("Mine", "Salt", "133.5", "validation is optimistic", "Numbers at risk"):
+    tab.unfold("Risk over time")
+    for text in ("Mine", "Salt", "133.5", "Numbers at risk"):
         tab.sees(text)
     assert {"Mine", "Salt", "risk_365"} <= set(tab.download_table("Table"))
+    tab.click("warning")
+    tab.sees("validation is optimistic")
 
     (tmp_path / "other.csv").write_bytes(
         as_csv(heart.frame.rename(columns={"Age": "Alter", "Sex": "SEX "}))

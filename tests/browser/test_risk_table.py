@@ -31,6 +31,7 @@ def test_ticks_light_up_a_square_and_a_name_needs_no_training(tab, icu, workspac
     tab.type("Name of module 1", "Lungs")
     tab.sees("up to date")
     tab.go("Patient")
+    tab.unfold("on the risk table")
     tab.sees("A. Lungs")
     expect(here).to_have_count(1)
 
@@ -58,9 +59,11 @@ def test_telling_gaps_are_learnt_only_on_request(tab, workspace):
     tab.open(f"train?project={project.id}")
     tab.click("Train the models")
     tab.sees("Training has finished", timeout=300_000)
+    tab.click("settled")
     tab.sees("The models do not learn from that")
     assert not project.study(project.current()).learns_missing
     tab.click("Learn from it")
+    tab.go("Train")
     tab.sees("Out of date")
     tab.click("Train the models")
     tab.sees("Version 2 is now in use", timeout=300_000)

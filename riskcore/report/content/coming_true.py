@@ -20,7 +20,8 @@ def _scored(study: Study) -> Scored | None:
     return present.models[study.chosen] if present and not present.problem else None
 
 
-def _answer(scored: Scored) -> str:
+def answer(scored: Scored) -> str:
+    """Judges by the overall level of the risks, and by their spread."""
     level, spread = scored.oe_ratio, scored.calibration_slope
     if side := clearly_off(level):
         return f"No: they are too {'low' if side > 0 else 'high'} on average."
@@ -48,7 +49,7 @@ def in_words(study: Study) -> str:
         examples.append(
             f"Where it said {given}, {had.split(' in ')[0] if band.observed else 'none'} had the event."
         )
-    return " ".join([_answer(scored), *examples])
+    return " ".join([answer(scored), *examples])
 
 
 def chart(study: Study) -> Chart | None:
