@@ -30,7 +30,7 @@ def known():
     )
     frame["ward"] = random.choice(["a", "b"], 2000)
     is_b = frame.ward == "b"
-    score = -1.2 * frame.strong + (0.2 + 0.3 * is_b) * frame.weak + 1.2 * is_b - 1.5
+    score = -1.2 * frame.strong + (0.1 + 0.5 * is_b) * frame.weak + 1.2 * is_b - 1.5
     frame["y"] = (random.random(2000) < expit(score)) * 1
     return trained(frame, Settings(question=Question("y", ("1",)), folds=2, repeats=1))
 
@@ -44,7 +44,7 @@ def test_influence_is_that_of_shuffling_the_real_patients(known, model):
     for name in study.scorer.predictors:
         shuffled = frame.assign(**{name: np.random.default_rng(0).permutation(frame[name])})
         moved = np.abs(study.scorer.risk(model, shuffled) - risk).mean()
-        assert found.get(name, 0) == pytest.approx(moved, abs=0.012)
+        assert found.get(name, 0) == pytest.approx(moved, rel=0.1, abs=0.003)
     assert influence.direction(study, "strong") == "lower is riskier"
     assert influence.direction(study, "ward") == "riskiest: b"
     as_real = [study.scorer.risk(model, frame.assign(ward=each)).mean() for each in "ab"]
@@ -89,9 +89,11 @@ def test_whether_the_risks_come_true(known, level, spread, answer):
 
 
 def test_each_warning_has_one_place(heart):
-    results, data = by_place(heart.study, on_data=True)
-    assert data and sorted(results + data) == sorted(beside_the_verdict(heart.study))
-    assert by_place(heart.study, on_data=False) == (beside_the_verdict(heart.study), [])
+    described = heart.study.description
+    study = replace(heart.study, description=replace(described, other_values=("left", "moved")))
+    results, data = by_place(study, on_data=True)
+    assert data and sorted(results + data) == sorted(beside_the_verdict(study))
+    assert by_place(study, on_data=False) == (beside_the_verdict(study), [])
 
 
 def test_a_curve_is_named_as_the_grid_heads_its_row(heart):

@@ -1,6 +1,7 @@
 """Setting the threshold without training, and what 100 patients come to."""
 
-import json
+import io
+import zipfile
 from dataclasses import astuple, replace
 from pathlib import Path
 
@@ -10,20 +11,23 @@ import pytest
 from riskcore.cohort.examples import intensive_care
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
-from riskcore.formats.modelfile import study_from_bytes
-from riskcore.formats.records import to_json
+from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.gate.tally import Tally
 from riskcore.monitoring.version_in_use import version_in_use
 from riskcore.report.content.threshold import threshold_in_words
 from riskcore.services.update import adopt, recalibrate, set_threshold
 from riskcore.study.settings import Settings
-from riskcore.study.study import Study
 from riskcore.study.training.train import held_out_patients
 from riskcore.study.updating.threshold import with_new_threshold
 from riskcore.workspace.workspace import Workspace
 from tests.simulate import logistic_cohort, trained
 
 STORED = Path(__file__).parents[1] / "stored"
+
+
+def stored(study):
+    archive = zipfile.ZipFile(io.BytesIO(study_to_bytes(study)))
+    return {name: archive.read(name) for name in archive.namelist()}
 
 
 def patients_of(made):
@@ -47,7 +51,7 @@ def test_a_new_threshold_gives_the_study_that_training_with_it_gives(pair):
     found = default.study.validation
     assert found.sites and found.later_patients and found.without_missingness and found.existing
     new = with_new_threshold(default.study, patients_of(default), 0.45)
-    assert json.loads(to_json(Study, new)) == json.loads(to_json(Study, chosen.study))
+    assert stored(new) == stored(chosen.study)
     assert new.key != default.study.key
 
 
@@ -101,8 +105,9 @@ def test_a_recalibrated_model_takes_it_on_its_own_patients(icu, workspace):
 
 def test_a_threshold_cannot_end_a_pause(paused):
     project = paused.project
-    adopt(project, project.current(), set_threshold(project, project.current(), 0.03))
-    assert version_in_use(project, project.info()).paused
+    for threshold, state in ((0.03, "not_approved"), (0.1, "paused"), (0.3, "paused")):
+        adopt(project, project.current(), set_threshold(project, project.current(), threshold))
+        assert version_in_use(project, project.info()).status.state == state
 
 
 def test_by_command(command, pair, tmp_path):
