@@ -145,6 +145,10 @@ class Tab:
         links = self.page.get_by_test_id("stSidebarNav").get_by_role("link")
         return links.filter(has=self.page.get_by_text(title, exact=True))
 
+    def reading_pages(self):
+        """Those that the sidebar lists."""
+        return [title for title in READING_PAGES if self.link(title).count()]
+
     def go(self, title):
         """A page that the sidebar leaves out is reached as a user would reach it."""
         if title in _REACHED_FROM and not self.link(title).count():

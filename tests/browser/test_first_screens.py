@@ -48,7 +48,7 @@ def test_results_set_the_threshold_and_patient_follows(new_tab, server, workspac
     )
 
     tab.go("Patient")
-    tab.type("Age", 70)
+    tab.type("Age", 83)
     in_view(
         "patients like this",
         "Enter at least",

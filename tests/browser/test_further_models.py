@@ -5,7 +5,6 @@ import io
 import pypdf
 import pytest
 
-from tests.browser.driver import READING_PAGES
 from tests.published import papers
 
 pytestmark = pytest.mark.slow
@@ -34,7 +33,7 @@ def test_a_pasted_table_is_checked_approved_and_used(tab, tmp_path):
     tab.sees("The worked example agrees")
     tab.click("Use it on its own")
     tab.sees("is now a project of its own")
-    for page in READING_PAGES:
+    for page in tab.reading_pages():
         tab.go(page)
         tab.unfold_all()
         tab.sees("No local patients have approved")
@@ -57,7 +56,7 @@ def test_a_pasted_table_is_checked_approved_and_used(tab, tmp_path):
     assert tab.download("PDF for the record").startswith(b"%PDF")
     tab.type("urea", "NA")
     tab.sees("No risk from the published model")
-    for page in READING_PAGES:
+    for page in tab.reading_pages():
         tab.go(page)
         tab.unfold_all()
     assert tab.download("Report as PDF").startswith(b"%PDF")
@@ -75,7 +74,7 @@ def test_every_further_model_is_chosen_on_train_and_read_on_its_page(tab, tmp_pa
     tab.sees("but no patient is")
     tab.type("The equation", "-6 + 0.05 * AGE + 1.5 * (smoke = 'F')")
     tab.click("Compare it in the next training")
-    tab.sees("Published model: someone else")
+    tab.sees("Someone else's equation")
     tab.unfold("Add a model, or use fewer predictors")
     tab.type("Use at most so many predictors", 3)
     tab.choose("Always among them", "age")
@@ -92,6 +91,7 @@ def test_every_further_model_is_chosen_on_train_and_read_on_its_page(tab, tmp_pa
     assert "Out of date" not in tab.text()
     tab.go("Results")
     tab.sees("It beats the published model")
+    tab.unfold("The choice of predictors")
     tab.sees("3 of 5 predictors were chosen")
     tab.go("Your regression")
     tab.sees("smoke: F")
@@ -100,7 +100,7 @@ def test_every_further_model_is_chosen_on_train_and_read_on_its_page(tab, tmp_pa
     assert len(card.pages) == 1 and "smoke" in card.pages[0].extract_text()
     tab.go("Patient")
     assert "sodium" not in tab.text()
-    for page in READING_PAGES:
+    for page in tab.reading_pages():
         tab.go(page)
         tab.unfold_all()
     tab.go("Published model")
@@ -130,7 +130,7 @@ def test_a_form_never_mixes_in_or_silently_replaces_another_tabs_model(
     assert tab.field("The equation").input_value() == "-3 + 0.04 * age"
     tab.type("The equation", "-3 + 0.05 * age")
     tab.click("Compare it in the next training")
-    tab.sees("Published model: someone else")
+    tab.sees("Someone else's equation")
 
 
 def test_a_pasted_table_shows_what_became_of_each_line(tab):

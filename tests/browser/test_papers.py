@@ -69,6 +69,7 @@ def test_text_and_hiding_are_the_projects_and_reach_every_download(
 def test_instability_is_measured_by_a_button_and_shown_for_a_patient(tab, heart, workspace):
     project = heart.project(workspace)
     tab.open(f"performance?project={project.id}")
+    tab.unfold("How far the risks could move")
     tab.field("Resamples").fill("2000")
     tab.click("Measure instability")
     tab.sees("Refitting the models on resamples")

@@ -67,6 +67,7 @@ def test_an_update_is_seen_before_it_is_adopted(tab, icu, workspace):
     tab.click("Use the recalibrated version")
     tab.sees("Version 2 (recalibrated)")
     tab.go("Gate")
+    tab.unfold("Approval, and the target")
     tab.sees("Target error per 100 answers")
     tab.unfold("Stress test")
     tab.sees("cannot pause")

@@ -66,6 +66,7 @@ def test_the_form_follows_the_version_and_outlives_a_reload(tab, new_tab, server
     tab.stand_still()
     other = new_tab(server)
     other.open(f"performance?project={project.id}")
+    other.unfold("Let another model")
     other.main.get_by_test_id("stRadio").get_by_text("Risk table").click()
     other.sees("Until you confirm")
     assert len(project.versions()) == 1
@@ -202,6 +203,8 @@ def test_new_patients_are_listed_by_risk_and_train_warns_of_a_leak(tab, icu, wor
     leaky = icu.frame.assign(Discharge=icu.frame["Died in hospital"].map({"Yes": "A", "No": "B"}))
     project.set_data(Upload("leaky.csv", as_csv(leaky)), icu.study.settings)
     tab.go("Train")
+    tab.sees("give the outcome away: “Discharge”")
+    tab.click("settled")
     tab.sees("“Discharge” nearly decides the outcome")
 
 
@@ -210,8 +213,11 @@ def test_a_phone_shows_whole_tables_and_a_tree_whose_boxes_are_apart(
 ):
     project = icu.project(workspace)
     phone = new_tab(server, viewport={"width": 390, "height": 800})
+    folds = {"performance": "Every model", "patient": "The other models", "tree": "in figures"}
     for page in ("data", "performance", "risk_table", "patient", "tree"):
         phone.open(f"{page}?project={project.id}")
+        if page in folds:
+            phone.unfold(folds[page])
         phone.main.locator(".rc table").first.wait_for()
         edges = phone.main.locator(".rc td").evaluate_all(
             "all => all.map(x => x.getBoundingClientRect().right)"

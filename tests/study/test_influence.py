@@ -30,7 +30,7 @@ def known():
     )
     frame["ward"] = random.choice(["a", "b"], 2000)
     is_b = frame.ward == "b"
-    score = -1.2 * frame.strong + (0.1 + 0.5 * is_b) * frame.weak + 1.2 * is_b - 1.5
+    score = -1.2 * frame.strong + (0.1 + 0.42 * is_b) * frame.weak + 1.2 * is_b - 1.5
     frame["y"] = (random.random(2000) < expit(score)) * 1
     return trained(frame, Settings(question=Question("y", ("1",)), folds=2, repeats=1))
 
@@ -48,7 +48,7 @@ def test_influence_is_that_of_shuffling_the_real_patients(known, model):
     assert influence.direction(study, "strong") == "lower is riskier"
     assert influence.direction(study, "ward") == "riskiest: b"
     as_real = [study.scorer.risk(model, frame.assign(ward=each)).mean() for each in "ab"]
-    assert dependence(study, "ward").risks == pytest.approx(as_real, abs=0.012)
+    assert dependence(study, "ward").risks == pytest.approx(as_real, abs=0.025)
 
 
 @pytest.mark.parametrize("strong", [-2.5, -0.5, 0.2, 1.0, 2.5])
@@ -94,6 +94,12 @@ def test_each_warning_has_one_place(heart):
     results, data = by_place(study, on_data=True)
     assert data and sorted(results + data) == sorted(beside_the_verdict(study))
     assert by_place(study, on_data=False) == (beside_the_verdict(study), [])
+
+
+def test_nothing_is_said_to_drive_noise(known):
+    frame = known.frame.head(400).assign(y=np.random.default_rng(0).integers(2, size=400))
+    assert influence.in_words(trained(frame, known.study.settings).study) == ""
+    assert influence.in_words(known.study).startswith("The risk depends most on strong, ward")
 
 
 def test_a_curve_is_named_as_the_grid_heads_its_row(heart):

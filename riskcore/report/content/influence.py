@@ -18,8 +18,16 @@ _MOST_LEVELS = 12
 _ONE_WAY = 0.7  # of all the rise and fall
 
 
+def is_chance(study: Study) -> bool:
+    """Whether the model ranks no better than chance. What moves its risks then says nothing of patients."""
+    present = study.present_performance
+    return present is not None and not present.models[study.chosen].auc.low > 0.5
+
+
 def in_words(study: Study, found: dict[str, float] | None = None) -> str:
     """Names the most influential predictors, if any is known. A caller may have `found` the influences."""
+    if is_chance(study):
+        return ""
     found = influences(study) if found is None else found
     if not (names := [study.labels(name) for name in list(found)[:_MOST_NAMED]]):
         return ""

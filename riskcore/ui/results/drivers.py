@@ -15,11 +15,14 @@ def show(opened: VersionInUse) -> None:
     """Draws the most influential predictors as bars, and offers the rest."""
     study, basis = opened.study, opened.version.model
     found = state.computed("influences", basis, lambda: influences(study))
-    if not found:
+    draw.title("What drives the risk?")
+    if not found or influence.is_chance(study):
+        draw.say(
+            "That cannot be told: the model does not rank patients clearly better than chance."
+        )
         return
     first = list(found)[: influence.MOST_SHOWN]
     ways = state.computed("ways", basis, lambda: [influence.direction(study, n) for n in first])
-    draw.title("What drives the risk?")
     with st.container(gap="xxsmall", key="drivers"):
         draw.say(influence.in_words(study, found))
         for place, (name, way) in enumerate(zip(first, ways, strict=True)):
