@@ -50,7 +50,9 @@ def _answer(dataset: PatientFile) -> str:
         return f"Before training, answer {counted(asked, 'question')}: see Checks."
     if not (described and dataset.cohort) or dataset.problem:
         return "Not ready to train. The Outcome step says why."
-    few = "" if described.sample_size.grade == "enough" else " That may be too few: see Checks."
+    predictors = counted(len(dataset.cohort.predictors), "predictor")
+    is_short = described.sample_size.grade != "enough"
+    few = f" That may be too few for {predictors}: see Checks." if is_short else ""
     return f"Ready to train: {events_in_words(described, question)}.{few}"
 
 
