@@ -133,6 +133,11 @@ def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list
     curves += number(least.scope(study), [replace(other, height=_HEIGHT)])
     words = performance.flagging_in_words(best.performance, key, best.performance.threshold)
     text = f"{best.where}: o{words[1:-1]}{cite(curves)}."
+    if (
+        study.question.threshold_is_default
+        and best.performance.threshold == study.gate.plan.threshold
+    ):
+        text += " Nobody chose that threshold: it is a default, near the event rate."
     return [*shown, Text(text), *curves]
 
 
