@@ -39,7 +39,7 @@ def test_labels_replace_names_and_codes_in_the_report_and_serve_new_files(desk):
     # Appendix B lists the changes made to the file, under the file's own names.
     results = page[page.index("<h2>Methods") : page.index("<h2>Appendix B")]
     results += page[page.index("<h2>Appendix C") : page.index("<h2>Appendix G")]
-    assert "Risk of death on the ward" in page and "By Gender" in results
+    assert "Risk of death on the ward" in page and "Effect of Gender" in results
     assert re.search("Gender is (Female|Male)", results)
     assert "Body heat" in results
     assert re.findall(r".{,30}\b(?:temp|sex|died)\b", re.sub(r'src="[^"]*"', "", results)) == []
