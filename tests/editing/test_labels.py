@@ -16,6 +16,7 @@ from riskcore.messages.notices import paragraph
 from riskcore.monitoring.recent_cohort import recent_cohort
 from riskcore.monitoring.retraining import retraining
 from riskcore.preparation.steps import Derive
+from riskcore.report.content.cohort import flow_table
 from riskcore.report.files import report_file
 from riskcore.sources.files import cells_of
 from riskcore.sources.options import ColumnOptions, ReadOptions
@@ -43,7 +44,8 @@ def test_labels_replace_names_and_codes_in_the_report_and_serve_new_files(desk):
     assert re.search("Gender is (Female|Male)", results)
     assert "Body heat" in results
     assert re.findall(r".{,30}\b(?:temp|sex|died)\b", re.sub(r'src="[^"]*"', "", results)) == []
-    assert "Left out: Body heat ≤ 36 or missing" in page
+    flow = flow_table(study.description.flow, study.labels)
+    assert flow.rows[1][0] == "Left out: Body heat ≤ 36 or missing"
     worded = ward().replace({"sex": {1: "Male", 2: "Female"}})
     pd.testing.assert_frame_equal(study.predict(ward()), study.predict(worded))
 
