@@ -15,6 +15,7 @@ from riskcore.sources.normalisation import tidy
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training.train import HeldOut, Upload
+from riskcore.study.updating.staleness import as_asked
 from riskcore.workspace import cache
 from riskcore.workspace.catalogue import Catalogue
 from riskcore.workspace.catalogue_copy import write_catalogue_copy
@@ -89,7 +90,7 @@ class Workspace:
         """Stores a study as a new version of the project of that name, which is made if there is none."""
         found = self.named(name)
         with nullcontext(found) if found else self.creating(name) as project:
-            project.set_data(upload, study.settings, trained=(study, held_out))
+            project.set_data(upload, as_asked(study), trained=(study, held_out))
             project.revise(lambda old: old.overridden_by(study.manuscript))
         return project
 

@@ -8,29 +8,32 @@ import pytest
 from scipy.special import expit
 
 from riskcore.cohort.question import Question
+from riskcore.models.filling import to_learn_from
 from riskcore.models.modular.explanation import table
+from riskcore.models.sample import Sample
 from riskcore.models.tops.explanation.tree import closest_split
+from riskcore.models.tops.refined import RefinedGrower
 from riskcore.report.content import coming_true, influence
 from riskcore.report.content.cautions import beside_the_verdict, by_place
+from riskcore.stats.outcome import YesNo
 from riskcore.study.evidence.influence import by_influence, dependence, influences
 from riskcore.study.open_inputs import open_inputs
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import with_chosen
 from riskcore.study.whatif import assess_patient
 from riskcore.validation.estimates import Estimate
-from tests.simulate import trained
+from tests.simulate import logistic_cohort, trained
 
 
 @pytest.fixture(scope="module")
 def known():
-    """The effect of `weak` differs a little by `ward`: too little for a split."""
     random = np.random.default_rng(3)
     frame = pd.DataFrame(
         random.normal(size=(2000, 3)).round(2), columns=["strong", "weak", "noise"]
     )
     frame["ward"] = random.choice(["a", "b"], 2000)
     is_b = frame.ward == "b"
-    score = -1.2 * frame.strong + (0.1 + 0.42 * is_b) * frame.weak + 1.2 * is_b - 1.5
+    score = -1.2 * frame.strong + 0.3 * frame.weak + 1.2 * is_b - 1.5
     frame["y"] = (random.random(2000) < expit(score)) * 1
     return trained(frame, Settings(question=Question("y", ("1",)), folds=2, repeats=1))
 
@@ -67,9 +70,13 @@ def test_just_the_inputs_that_are_named_could_change_the_decision(known, strong)
 
 
 def test_a_tree_of_one_leaf_names_the_split_that_came_closest(known, icu):
-    (tree,) = known.study.models["tops"].trees[0]
-    assert len(tree.nodes) == 1 and tree.closest.column in ("ward", "weak")
-    assert tree.closest.column in closest_split(known.study, 0)
+    frame, y = logistic_cohort(1500, 5, reversed_subgroup=True)
+    sample = Sample.of(YesNo(y == 1), None)
+    encoding, frame = to_learn_from(frame, sample, True)
+    grower = RefinedGrower(encoding, encoding.locate(frame), sample, 0)
+    made, withheld = (grower.grow(1, np.ones(5, dtype=bool), margin, 2) for margin in (1, 1000))
+    assert not withheld.splits and withheld.closest == made.parts[1].condition
+    assert "came closest was at" in closest_split(known.study, 0)
     assert closest_split(icu.study, 0) == ""
 
 

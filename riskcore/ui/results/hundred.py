@@ -87,7 +87,7 @@ def _offer(opened: VersionInUse, threshold: float) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if threshold == study.gate.plan.threshold:
             if study.question.threshold_is_default:
-                draw.small("Nobody chose this threshold: it is near the event rate.")
+                draw.small("Nobody chose this threshold. It came from the event rate.")
                 if project.has_gate_patients(version):
                     actions.button(f"Keep {shown}", use, "threshold", "threshold")
         elif why := why_fixed(study, project.gate_patients(version)):
