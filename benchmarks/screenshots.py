@@ -60,7 +60,7 @@ def checking(tab, server):
         "The equation", "-4.4 + 0.03 * Age + 0.5 * ln(Creatinine) + 1.0 * (Vasopressors = 'Yes')"
     )
     take(tab, "published")
-    tab.type("Column of the outcome", DIED)
+    tab.type("Outcome column", DIED)
     tab.type("Value that means the event", "Yes")
     tab.click("Use it on its own")
     tab.upload("A file with the same predictors", local)

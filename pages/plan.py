@@ -3,11 +3,12 @@
 import streamlit as st
 
 from riskcore.editing.planning import read_plan
-from riskcore.report.content.size import planned
+from riskcore.report.blocks import Text
+from riskcore.report.content.size import plan_chart, planned
 from riskcore.ui import navigation, state
 from riskcore.ui.widgets import draw, fields
 
-draw.lead("Work out how many patients it takes to develop a model, or to validate one.")
+draw.say("Work out how many patients it takes to develop a model, or to validate one.")
 texts: dict[str, str] = {}
 
 
@@ -33,4 +34,10 @@ if fields.tick("The outcome has follow-up times", state.draft("plan:timed", Fals
 if not texts["risk"].strip():
     draw.note("Start with the percentage of patients who have the event.")
     navigation.stop()
-draw.show(*planned(read_plan(texts)))
+plan = read_plan(texts)
+blocks = planned(plan)
+draw.show(*(each for each in blocks if isinstance(each, Text)))
+draw.chart(plan_chart(plan), titled=False)
+draw.folded_blocks(
+    "How that is worked out", lambda: [each for each in blocks if not isinstance(each, Text)]
+)

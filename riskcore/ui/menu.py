@@ -64,7 +64,7 @@ def _that_apply() -> set[str]:
     listed = {"home", "data"}
     with suppress(InputError):  # the page itself tells of a damaged version, or asks for sign-in
         if (project := state.project()) is None:
-            return listed
+            return listed | {"published", "plan"}
         info = project.info()
         wanted = {"train": info.data, "published": info.settings.of(PUBLISHED).definition}
         listed |= {name for name, applies in wanted.items() if applies}

@@ -3,6 +3,7 @@
 import math
 
 from riskcore.report.blocks import Block, Listing, Text, sentence
+from riskcore.report.charts.chart import Axis, Chart, Series, Style, rows_axis
 from riskcore.report.content.parameters import count_parameters, sample_size
 from riskcore.study.external.validation import FEW_EVENTS
 from riskcore.study.plan import Plan
@@ -74,6 +75,19 @@ def of_validation(result: Performance, model: str) -> str:
             f"It lacks the usual minimum of {FEW_EVENTS} patients with the event and as many without."
         )
     return " ".join(said)
+
+
+def plan_chart(plan: Plan) -> Chart:
+    """Sets the patients that are needed beside those that are to be had."""
+    sizes = {
+        "To develop a model": max(plan.to_develop, default=0),
+        "To validate one": max(plan.to_validate.values()),
+        "You have": plan.patients or 0,
+    }
+    shown = {name: count for name, count in sizes.items() if count}
+    bars = Series("bars", list(shown.values()), range(len(shown)), style=Style(), sideways=True)
+    height = 80 + 34 * len(shown)
+    return Chart("Patients", "", Axis("Patients"), rows_axis(list(shown)), (bars,), height=height)
 
 
 def planned(plan: Plan) -> list[Block]:

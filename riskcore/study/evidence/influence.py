@@ -15,7 +15,7 @@ from riskcore.models.regression.kind import REGRESSION
 from riskcore.study.evidence.effects import by_strength, regression_effects
 from riskcore.study.study import Study
 
-_MOST_PATIENTS = 1000
+_MOST_PATIENTS = 4000
 _FEWEST_PATIENTS = 50
 _MOST_CELLS = 4_000_000
 _MOST_MEASURED = 80

@@ -8,7 +8,6 @@ from riskcore.errors import InputError
 from riskcore.monitoring.version_in_use import Snapshot, VersionInUse, version_in_use
 from riskcore.report.blocks import Listing
 from riskcore.report.content import version
-from riskcore.report.content.cautions import SIMULATED
 from riskcore.ui import state
 from riskcore.ui.widgets import actions, cautions, draw
 from riskcore.workspace.project import Project, ProjectInfo
@@ -53,8 +52,8 @@ def news(project: Project, before: Snapshot, now: Snapshot) -> str:
 
 def of_results(now: VersionInUse) -> None:
     with st.container(key="version", gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            simulated = f" {SIMULATED}" if now.study.provenance.simulated else ""
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+            simulated = " The patients are simulated." if now.study.provenance.simulated else ""
             draw.small(version.identity(now) + simulated)
             cautions.as_a_count(now)
         for warning in version.warnings(now):
