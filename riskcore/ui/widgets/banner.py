@@ -52,7 +52,9 @@ def news(project: Project, before: Snapshot, now: Snapshot) -> str:
 
 def of_results(now: VersionInUse) -> None:
     with st.container(key="version", gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        with st.container(
+            horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, key="identity"
+        ):
             simulated = " The patients are simulated." if now.study.provenance.simulated else ""
             draw.small(version.identity(now) + simulated)
             cautions.as_a_count(now)
