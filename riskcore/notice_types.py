@@ -26,7 +26,7 @@ _SETTLED = """
     far_code labelled_code no_value_level blank_or_no numbers_or_dates implausible
     results_far_code results_implausible records_twice few_blank_outcomes filled_outcomes
     leak_by_missing leak_follow_up leak_settles leak_competing leak_decides leak_death included_identifier
-    leak_with_start leak_with_time
+    leak_with_start leak_with_time leak_dates
     earlier_outcome informative_missingness counts_tell filled_value marks_gaps repeated_patients many_copies
     whom_it_is_for
 

@@ -86,6 +86,8 @@ SENTENCES = {
     "may_settle": "“{column}” nearly settles the outcome for many patients. It may be a strong predictor, or "
     "follow from the outcome.",
     "leak_with_start": "“{column}” less “{other}” looks like the follow-up time, which is known only afterwards.",
+    "leak_dates": "“{column}” and “{other}” look like dates that were saved as numbers. Together they can tell "
+    "how long a patient was followed.",
     "leak_with_time": "“{column}” says whose time in “{other}” ended early, which is known only afterwards.",
     "leak_competing": "“{column}” gives away who had the competing event.",
     "leak_death": "“{column}” says who died, which is known only afterwards.",

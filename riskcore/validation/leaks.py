@@ -39,6 +39,8 @@ _OF_OTHERS = re.compile(
 _OF_THE_PAST = re.compile(r"since|prior|prev|before|\b(ago|pre)\b")
 _ON_A_CLOCK = re.compile(r"\b(age|alter|(year|yr|month|week|day)s?|date|time)\b")
 _MOST_CLOCKS = 12  # columns, whose differences are tried as the follow-up
+_DAY_NUMBERS = (3_000, 60_000)  # from 1968 in SAS to 2064 in Excel
+_WIDEST_ERA = 2.5  # the latest day over the earliest; a measurement varies more
 _STUDY_END = 2.3  # times the median follow-up; with steady recruitment it is 2
 
 
@@ -69,7 +71,35 @@ def find_leaks(cohort: Cohort) -> list[Notice]:
     times = [str(each.column) for each in findings if each.code == "leak_follow_up"]
     rest = frame.drop(columns=[each.column for each in findings if each.code != "may_settle"])
     in_pairs = (*_ends_of_follow_up(rest, outcome), *_events_of(frame[times], rest, outcome))
-    return list({each.column: each for each in (*findings, *in_pairs)}.values())
+    found = (*_day_numbers(frame), *findings, *in_pairs)
+    return list({each.column: each for each in found}.values())
+
+
+def _day_numbers(frame: pd.DataFrame) -> Iterator[Notice]:
+    """Dates that SAS, Stata, R or Excel saved as counts of days, whatever they are called.
+
+    They come in sets, such as admission and discharge: each moves with another, and keeps to one side of it.
+    """
+
+    def could_be(days: pd.Series) -> bool:
+        least, most = _DAY_NUMBERS
+        is_narrow = least < days.min() and days.max() < min(most, _WIDEST_ERA * days.min())
+        return (
+            is_narrow
+            and not (days % 1).any()
+            and (days % 5 > 0).mean() > 0.5
+            and days.nunique() > 30
+        )
+
+    numbers = frame.select_dtypes("float")
+    names = [str(name) for name, values in numbers.items() if could_be(values.dropna())]
+    for start, end in permutations(names[:_MOST_CLOCKS], 2):
+        both = frame[[start, end]].dropna()
+        if len(both) < _FEWEST_TO_TELL or both.nunique().min() < 2:
+            continue
+        if (both[end] >= both[start]).mean() >= 0.99 and both[end].corr(both[start]) > 0.5:
+            yield Notice("leak_dates", start, values={"other": end})
+            yield Notice("leak_dates", end, values={"other": start})
 
 
 def _ends_of_follow_up(frame: pd.DataFrame, outcome: Outcome) -> Iterator[Notice]:

@@ -379,3 +379,14 @@ def test_a_sample_of_cases_recalibrates_nothing_without_its_prevalence(command):
     asked = shlex.split("validate m.riskcore new.csv --recalibrate intercept --out r.riskcore")
     assert command(*asked).status == 2 and not Path("r.riskcore").exists()
     assert command(*asked, "--prevalence", "0.2").status == 0
+
+
+def test_dates_that_were_saved_as_days_are_left_out_whatever_their_names():
+    case = Case.clean(0, False)
+    random, frame = case.random, case.frame
+    frame["a"] = random.integers(10_750, 12_400, PATIENTS)
+    frame["b"] = frame["a"] + np.where(case.died, 0, 30) + random.integers(1, 30, PATIENTS)
+    frame["cells_low"] = random.lognormal(9, 0.4, PATIENTS).round()
+    frame["cells_high"] = frame["cells_low"] + random.integers(0, 900, PATIENTS)
+    predictors = set(case.answer_truly()[1].cohort().predictors)
+    assert not {"a", "b"} & predictors and {"cells_low", "cells_high"} <= predictors
