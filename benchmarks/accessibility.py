@@ -18,6 +18,8 @@ from riskcore.workspace.workspace import Workspace
 from tests.browser.driver import READING_PAGES, Server, Tab, launch
 from tests.simulate import trained
 
+OURS = "h1, .rc, .rc-wiring, .st-key-drivers, .st-key-cautions, [class*=st-key-warnings-]"
+
 
 def serious(page, axe, scope):
     page.evaluate(axe)
@@ -38,9 +40,12 @@ def main(axe, folder):
         for scheme in ("light", "dark"):
             tab = Tab(browser, server.url, color_scheme=scheme)
             tab.open(f"?project={project.id}")
-            for title in ("Home", "Data", "Train", "Module editor", *READING_PAGES):
+            others = ("Home", "Data", "Train", "Module editor", "Published model", "Plan a study")
+            for title in (*others, *READING_PAGES):
                 tab.go(title)
-                results[f"{title}, {scheme}"] = serious(tab.page, axe, ".rc")
+                if title == "Patient":
+                    tab.type("Creatinine", 3)
+                results[f"{title}, {scheme}"] = serious(tab.page, axe, OURS)
         tab.page.set_content(report_file(icu.study, ".html").decode())
         results["HTML report"] = serious(tab.page, axe, "html")
     print(

@@ -9,7 +9,7 @@ from riskcore.exports.csv_losses import lost_in_csv
 from riskcore.exports.patient_risks import new_risks
 from riskcore.messages.notices import all_worded
 from riskcore.report.blocks import Items, Text
-from riskcore.report.content import hundred, patient, performance
+from riskcore.report.content import hundred, performance, scored_file
 from riskcore.services.predict import predict
 from riskcore.study.external.new_cohort import RowChoice, has_outcomes
 from riskcore.ui import navigation, state
@@ -54,9 +54,9 @@ if file is None:
     navigation.stop()
 
 scores = predict(study.predictor, file.cells, project, file.mapping)
-draw.show(patient.scored(study, scores))
+draw.show(scored_file.summary(study, scores))
 pictures.shares(hundred.decisions(Counter(scores.decision.tolist())))
-listed = patient.scored_patients(study, scores, file.identifier, MOST_LISTED)
+listed = scored_file.listed(study, scores, file.identifier, MOST_LISTED)
 as_percent = st.column_config.NumberColumn(format="%.1f%%")
 looks = {str(name): as_percent for name in listed if str(name).startswith("Risk")}
 looks["Reason"] = st.column_config.TextColumn(width="large")

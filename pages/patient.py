@@ -11,7 +11,7 @@ from riskcore.models.modular.kind import MODULAR
 from riskcore.models.points import explanation
 from riskcore.models.points.kind import POINTS
 from riskcore.models.tops.explanation import tree
-from riskcore.report.blocks import Block, sentence
+from riskcore.report.blocks import Block
 from riskcore.report.charts.models import sweep_chart
 from riskcore.report.content.patient import comparison, over_time, risks_table
 from riskcore.report.content.version import marks
@@ -93,11 +93,9 @@ def what_if() -> None:
     with inputs:
         form.show()
     draw.folded("Record this patient, to monitor the model", form.record)
-    if patient and (study.question.horizons[1:] or len(study.models) > 1):
-        others = ["The other models"] * (len(study.models) > 1) + ["other horizons"] * bool(
-            study.question.horizons[1:]
-        )
-        label = sentence(", and ".join(others))
+    if patient:
+        label = "The other models, and horizons" if study.question.horizons else "The other models"
+        label = label if len(study.models) > 1 else "The risk in figures"
         draw.folded_blocks(label, lambda: [risks_table(study, patient), *over_time(study, patient)])
     if patient and POINTS.key in study.models:
         draw.folded_blocks("This patient's points", lambda: explanation.card(study, patient.values))

@@ -15,6 +15,10 @@ from riskcore.ui.report import manuscript
 from riskcore.ui.risk_table import chart
 from riskcore.ui.widgets import downloads, draw, fields
 
+HOW_TO_USE = (
+    "A module is a checklist that is on or off. Tick a patient's lines to find their square."
+)
+
 opened = navigation.need_model("This page shows the risk table and its modules.", MODULAR)
 project = opened.project
 study = opened.study
@@ -31,9 +35,9 @@ if risk_chart.is_drawn(study):
 else:
     draw.show(*risk_chart.picture(study))
 with conclusion:
-    how = "A module is a checklist that is on or off. Tick a patient's lines to find their square."
-    said = [how] * risk_chart.is_drawn(study) + [risk_chart.who_decides(study, stops, horizon).text]
-    draw.show(table.conclusion(study, horizon), Text(" ".join(said), "small"))
+    how = HOW_TO_USE if risk_chart.is_drawn(study) else ""
+    decides = risk_chart.who_decides(study, stops, horizon).text
+    draw.show(table.conclusion(study, horizon), Text(f"{how} {decides}".strip(), "small"))
 draw.show(Items(of_another_model(study, MODULAR.key), "warning"))
 with st.container(horizontal=True):
     downloads.button(
@@ -49,10 +53,11 @@ if risk_chart.is_drawn(study):
 if functions:
     label = "Each module's truth table"
     draw.folded_blocks(label, lambda: [rules.truth_table(study, each) for each in functions])
-before = "These results are from training, before the recalibration."
-held_out = [Text(before, "small")] * bool(study.recalibration) + table.held_out(study, horizon)
-draw.folded_blocks("Do its risks come true?", lambda: held_out)
-
+if fold := draw.opened_fold("Do its risks come true?"):
+    with fold:
+        if study.recalibration:
+            draw.small("These results are from training, before the recalibration.")
+        draw.show(*table.held_out(study, horizon))
 if (curves := study.summaries.row_curves) and (fold := draw.opened_fold("Risk over time, by row")):
     with fold:
         rows = sorted((curve.row for curve in curves), key=table.row_order(study).index)

@@ -81,7 +81,8 @@ def with_question(
     asked = settings.question.with_outcome(given.outcome) if given.outcome else settings.question
     asked = asked.with_time(given.time) if given.time else asked
     asked = asked.meaning("events", _listed(given.event)) if given.event else asked
-    same_name = ("time_unit", "patient", "site", "date", "score", "threshold")
+    asked = asked if given.threshold is None else asked.choosing(given.threshold)
+    same_name = ("time_unit", "patient", "site", "date", "score")
     typed: dict[str, Any] = {name: getattr(given, name) for name in same_name} | {
         "horizons": given.horizon and sum(given.horizon, ()),
         "subgroups": given.subgroup and tuple(given.subgroup),

@@ -163,11 +163,8 @@ def risk_range(study: Study, patient: Assessment) -> tuple[float, float] | None:
         return float(patient.could_move[0]), float(patient.could_move[1])
     risk = patient.risks[study.chosen][0]
     band = similar_patients(study, risk)
-    return (
-        rate_at(study, risk)
-        or (band and not np.isnan(band.observed) and (band.low, band.high))
-        or None
-    )
+    of_band = (band.low, band.high) if band and not np.isnan(band.observed) else None
+    return rate_at(study, risk) or of_band
 
 
 def turns(study: Study) -> Ints:

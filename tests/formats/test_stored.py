@@ -121,7 +121,8 @@ def test_settings_keep_every_choice(name):
     assert new["reading"].pop("inherited") is False
     for column in new["reading"]["columns"].values():
         assert not any(
-            column.pop(added) for added in ("codes", "corrections", "confirmed", "labelled")
+            column.pop(added)
+            for added in ("codes", "corrections", "confirmed", "labelled", "identifier")
         )
     added = ("derive", "visits", "joins", "records", "codes", "tables")
     assert not any(map(new["preparation"].pop, added))

@@ -1,13 +1,11 @@
 """One patient: the risk, the decision, and why."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from riskcore.messages.notices import REASONS, paragraph, worded
+from riskcore.messages.notices import REASONS, worded
 from riskcore.models.registry import MODELS
 from riskcore.report.blocks import (
     Block,
@@ -17,7 +15,6 @@ from riskcore.report.blocks import (
     in_people,
     percent,
     said_in,
-    sentence,
     with_interval,
 )
 from riskcore.report.charts import models as charts
@@ -28,12 +25,10 @@ from riskcore.report.content.form import brief
 from riskcore.report.content.origin import origin_of
 from riskcore.report.content.threshold import threshold_in_words
 from riskcore.report.explanation import explain
-from riskcore.scoring.scorer import Scores
 from riskcore.study.form_inputs import form_inputs
 from riskcore.study.open_inputs import OpenInput
 from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment, rate_at, risk_range, similar_patients
-from riskcore.text import counted
 
 MOST_CONTRIBUTIONS = 8
 _MOST_OPEN = 3
@@ -265,46 +260,3 @@ def comparison(study: Study, pinned: Assessment, now: Assessment) -> Listing:
         rows.append([f"Risk: {MODELS[name].title}", *risks])
     rows.append(["Decision", *(each.decision.replace("_", " ") for each in (pinned, now))])
     return Listing("Pinned against now", ["", "Pinned", "Now"], rows, NO_TREATMENT_EFFECT)
-
-
-def scored(study: Study, scores: Scores) -> Text:
-    """Counts a file's decisions."""
-    counts = Counter(scores.decision.tolist())
-    reasons = Counter(scores.reason.tolist())
-    why = "".join(
-        f"For {reasons[code]:,}, {words}. "
-        for code, words in REASONS.items()
-        if reasons[code] and code != "check_input"
-    )
-    decides = counts["flag"] or counts["no_flag"]
-    threshold = f"The threshold is {threshold_in_words(study)}. " if decides else ""
-    return Text(
-        f"{counted(len(scores.decision), 'patient')} scored: {counts['flag']:,} flagged, "
-        f"{counts['no_flag']:,} not flagged, {counts['refer']:,} referred. "
-        f"{threshold}{why}{paragraph(scores.referrals)}".strip(),
-        "note",
-    )
-
-
-def scored_patients(
-    study: Study, scores: Scores, identifier: str | None, most: int
-) -> pd.DataFrame:
-    """Lists those with inputs to check, then the highest risks. It is for the screen alone."""
-    risks = scores.risks[study.chosen]
-    rows = np.lexsort((-risks[:, 0], scores.reason != "check_input"))[:most]
-    rows = rows[np.argsort(-risks[rows, 0], kind="stable")]
-    question = study.question
-    columns: dict[str, object] = {"Row of the file": scores.table.cells.lines[rows]}
-    if identifier:
-        columns["Patient"] = scores.table.texts(identifier).to_numpy()[rows]
-    for index, horizon in enumerate(question.axis):
-        heading = f"Risk by {question.span(horizon)}" if horizon else "Risk"
-        columns[heading] = 100 * risks[rows, index]
-    columns["Decision"] = [sentence(each.replace("_", " ")) for each in scores.decision[rows]]
-    columns["Reason"] = [
-        paragraph(map(study.labels.notice, scores.notes.get(row, ())))
-        if reason in ("", "check_input")
-        else f"{sentence(REASONS[reason])}."
-        for row, reason in zip(rows.tolist(), scores.reason[rows], strict=True)
-    ]
-    return pd.DataFrame(columns)

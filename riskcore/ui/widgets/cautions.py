@@ -1,7 +1,5 @@
 """A version's warnings. Each is spelt out once: on Data if it can be mended there, and else on Results."""
 
-from functools import partial
-
 import streamlit as st
 
 from riskcore.monitoring.version_in_use import VersionInUse
@@ -29,8 +27,7 @@ def link(label: str, page: str, icon: str = _ICON) -> None:
         state.drafts().update({"step": "Checks"} if page == "data" else {"warnings open": True})
         st.switch_page(f"pages/{page}.py", query_params={"project": state.tab().project or ""})
 
-    button = partial(actions.button, any_epoch=True, type="tertiary", icon=icon)
-    button(label, go, f"warnings-{page}-{icon[10:-1]}")
+    actions.button(label, go, f"warnings-{label}", any_epoch=True, type="tertiary", icon=icon)
 
 
 def as_a_count(now: VersionInUse) -> None:
