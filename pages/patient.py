@@ -79,10 +79,11 @@ def what_if() -> None:
     form = PatientForm.read(opened)
     patient = None if form.problems else assess(form.entered)
     pinned = pinned_patient()
-    inputs, results = st.columns([5, 6], gap="medium")
+    inputs, results = st.columns([10, 11], gap="small")
     with results.container(border=True, gap="xsmall", key="answer"):
+        draw.target("answer")
         if patient:
-            result.show(study, patient, form.ranking)
+            result.show(study, patient, form.ranking, opened.paused)
         else:
             no_risk(form)
     with results:
@@ -90,7 +91,9 @@ def what_if() -> None:
             buttons(form, pinned)
         if patient and pinned:
             draw.show(comparison(study, pinned, patient))
-    with inputs:
+    with inputs.container(key="form"):
+        with st.container(key="when-narrow"):
+            draw.jump("Go down to the risk", "answer")
         form.show()
     draw.folded("Record this patient, to monitor the model", form.record)
     if patient:

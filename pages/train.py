@@ -97,7 +97,7 @@ with st.container():
             cautions.link(f"{counted(limits, 'warning')} about the data", "data")
         if settled := sum(bool(each.answers and each.taken) for each in dataset.doubts):
             cautions.link(
-                f"{counted(settled, 'doubt')} settled, which you can review",
+                f"{counted(settled, 'doubt')} settled for you",
                 "data",
                 ":material/rule:",
             )

@@ -18,12 +18,13 @@ _STEPS = 21
 
 @dataclass(frozen=True)
 class OpenInput:
-    """An input that was not entered, and a value of it that would change the decision."""
+    """An input that was not entered, and the risks that its usual values would give."""
 
     name: str
-    value: Value
-    decision: str  # with that value
-    share: float  # roughly, of the patients whose value would change it
+    lowest: float
+    highest: float
+    crosses: bool  # whether one of them is on the other side of the threshold
+    share: float  # roughly, of the patients whose value would change the decision
 
 
 @dataclass(frozen=True)
@@ -55,20 +56,12 @@ def open_inputs(study: Study, patient: Assessment, ranking: list[str]) -> list[O
     present, decisions = plan.decide(risk)[0][0], plan.decide(risks)[0]
     found = []
     for trial, start, end in zip(trials, ends, ends[1:], strict=False):
-        then = decisions[start:end]
-        if (changes := (then != present) & ~np.isnan(risks[start:end])).any():
-            # The mildest value that gives an answer or, failing that, a close call.
-            answers = changes & (then != "refer")
-            distance = np.where(
-                answers if answers.any() else changes, abs(risks[start:end] - risk), np.inf
-            )
-            at = int(distance.argmin())
-            found.append(
-                OpenInput(
-                    trial.name, trial.values[at], str(then[at]), float(trial.shares @ changes)
-                )
-            )
-    return sorted(found, key=lambda each: (each.decision == "refer", -each.share))
+        then = risks[start:end]
+        if (changes := (decisions[start:end] != present) & ~np.isnan(then)).any():
+            low, high = float(np.nanmin(then)), float(np.nanmax(then))
+            crosses = low < plan.threshold <= high
+            found.append(OpenInput(trial.name, low, high, crosses, float(trial.shares @ changes)))
+    return sorted(found, key=lambda each: (not each.crosses, -each.share))
 
 
 def _trials(study: Study, entered: Mapping[str, Value], ranking: list[str]) -> Iterator[_Trial]:
@@ -82,18 +75,9 @@ def _trials(study: Study, entered: Mapping[str, Value], ranking: list[str]) -> I
                 predictor = profile.encoding[each]
                 usual = predictor.levels if isinstance(predictor, Category) else predictor.knots
                 span = profile.encoding.span(profile.encoding.names.index(each))
-                yield _Trial(each, list(map(_typed, usual)), profile.shares[span][: len(usual)])
+                yield _Trial(each, list(usual), profile.shares[span][: len(usual)])
             else:
                 input = study.schema[each]
                 low, high = input.usual or (0, 0)
                 usual = input.levels or input.grades or np.linspace(low, high, _STEPS).tolist()
-                yield _Trial(each, list(map(_typed, usual)), np.full(len(usual), 1 / len(usual)))
-
-
-def _typed(value: float | str) -> Value:
-    """A value as it would be typed, so that the one that is named is the one that was tried."""
-    return (
-        value
-        if isinstance(value, str)
-        else float(round(value) if abs(value) >= 100 else f"{value:.3g}")
-    )
+                yield _Trial(each, list(usual), np.full(len(usual), 1 / len(usual)))

@@ -22,6 +22,7 @@ from riskcore.study.form_inputs import (
     worked_out,
 )
 from riskcore.study.study import Study
+from riskcore.validation.calibration import CalibrationCurve
 from riskcore.validation.curves import Band
 
 Memory = dict[tuple[str, Value], tuple[Column, Added]]
@@ -146,11 +147,15 @@ def similar_patients(study: Study, risk: float) -> Band | None:
     return bands[-1] if bands else None
 
 
-def rate_at(study: Study, risk: float) -> tuple[float, float] | None:
-    """The 95% interval of the event rate among held-out patients who were given just this risk."""
+def _calibration(study: Study) -> CalibrationCurve | None:
     present = study.present_performance
     curves = present.models[study.chosen].curves if present else None
-    curve = curves.calibration if curves and not study.deciding.few_risks else None
+    return curves.calibration if curves and not study.deciding.few_risks else None
+
+
+def rate_at(study: Study, risk: float) -> tuple[float, float] | None:
+    """The 95% interval of the event rate among held-out patients who were given just this risk."""
+    curve = _calibration(study)
     if curve is None or not curve.predicted[0] <= risk <= curve.predicted[-1]:
         return None
     low, high = (float(np.interp(risk, curve.predicted, end)) for end in (curve.low, curve.high))
@@ -163,8 +168,9 @@ def risk_range(study: Study, patient: Assessment) -> tuple[float, float] | None:
         return float(patient.could_move[0]), float(patient.could_move[1])
     risk = patient.risks[study.chosen][0]
     band = similar_patients(study, risk)
-    of_band = (band.low, band.high) if band and not np.isnan(band.observed) else None
-    return rate_at(study, risk) or of_band
+    if _calibration(study) or band is None or np.isnan(band.observed):
+        return rate_at(study, risk)
+    return band.low, band.high
 
 
 def turns(study: Study) -> Ints:

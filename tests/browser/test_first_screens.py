@@ -30,7 +30,7 @@ def test_results_set_the_threshold_and_patient_follows(new_tab, server, workspac
     in_view(
         "with an AUC of",
         f"{counts.caught} caught",
-        "had the event.",
+        "It expected the event",
         "depends most on",
         "(a default)",
     )

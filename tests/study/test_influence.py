@@ -19,8 +19,8 @@ from riskcore.stats.outcome import YesNo
 from riskcore.study.evidence.influence import by_influence, dependence, influences
 from riskcore.study.open_inputs import open_inputs
 from riskcore.study.settings import Settings
-from riskcore.study.training.train import with_chosen
-from riskcore.study.whatif import assess_patient
+from riskcore.study.training.train import held_out_patients, referred_for_inputs, with_chosen
+from riskcore.study.whatif import assess_patient, risk_range
 from riskcore.validation.estimates import Estimate
 from tests.simulate import logistic_cohort, trained
 
@@ -54,19 +54,35 @@ def test_influence_is_that_of_shuffling_the_real_patients(known, model):
     assert dependence(study, "ward").risks == pytest.approx(as_real, abs=0.025)
 
 
-@pytest.mark.parametrize("strong", [-2.5, -0.5, 0.2, 1.0, 2.5])
+@pytest.mark.parametrize("strong", [-2.5, -0.5, 0.2, 2.5])
 def test_just_the_inputs_that_are_named_could_change_the_decision(known, strong):
     study, entered = known.study, {"strong": strong, "noise": 0.0}
     patient = assess_patient(study, entered)
     found = {each.name: each for each in open_inputs(study, patient, by_influence(study))}
-    assert bool(found) == (abs(strong) < 2) or strong == 1.0
+    assert bool(found) == (abs(strong) < 2)
     for name in ("weak", "ward"):
         predictor = study.description.profile.encoding[name]
-        values = getattr(predictor, "levels", None) or (predictor.knots[0], predictor.knots[-1])
-        decisions = {assess_patient(study, entered | {name: x}).decision for x in values}
-        assert (name in found) == (decisions != {patient.decision})
+        values = getattr(predictor, "levels", None) or predictor.knots
+        tried = [assess_patient(study, entered | {name: x}) for x in values]
+        assert (name in found) == any(each.decision != patient.decision for each in tried)
         if each := found.get(name):
-            assert assess_patient(study, entered | {name: each.value}).decision == each.decision
+            risks = [one.risks[study.chosen][0] for one in tried]
+            assert (each.lowest, each.highest) == pytest.approx((min(risks), max(risks)))
+
+
+def test_a_risk_beyond_those_that_were_tested_has_no_range(known):
+    usual, extreme = ({"strong": x, "weak": -x, "ward": "b"} for x in (0.0, -3.0))
+    patient = assess_patient(known.study, usual)
+    low, high = risk_range(known.study, patient)
+    assert low < patient.risks[known.study.chosen][0] < high
+    assert risk_range(known.study, assess_patient(known.study, extreme)) is None
+
+
+def test_the_share_referred_for_their_inputs_is_that_of_predict(known):
+    frame = known.frame.head(500).round(1)
+    made = trained(frame.assign(weak=frame.weak.mask(frame.index < 60, 999)), known.study.settings)
+    cohort, _ = held_out_patients(made.study, made.upload.data, made.held_out)
+    assert referred_for_inputs(made.study, made.upload.data, cohort) == 60 / 500
 
 
 def test_a_tree_of_one_leaf_names_the_split_that_came_closest(known, icu):

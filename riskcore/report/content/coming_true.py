@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from riskcore.report.blocks import in_people
 from riskcore.report.charts.chart import Chart
 from riskcore.report.charts.performance import leaf_calibration_chart
@@ -11,7 +9,8 @@ from riskcore.study.study import Study
 from riskcore.validation.performance import Scored
 from riskcore.validation.transportability import clearly_off
 
-_CLOSE = 1.15  # a ratio within this of 1
+_CLOSE_LEVEL = 1.08  # O/E within this factor of 1
+_CLOSE_SPREAD = 1.15  # and the slope within this
 _KNOWN = 1.5  # an interval within this of 1
 
 
@@ -35,21 +34,20 @@ def answer(scored: Scored) -> str:
 
     if not within(_KNOWN, level.low, level.high, spread.low, spread.high):
         return "They may, but these patients are too few to be sure."
-    return "Yes, closely." if within(_CLOSE, level.value, spread.value) else "Roughly."
+    if not within(_CLOSE_LEVEL, level.value):
+        return f"Roughly: they are a little too {'low' if level.value > 1 else 'high'}."
+    return "Yes." if within(_CLOSE_SPREAD, spread.value) else "Roughly."
 
 
 def in_words(study: Study) -> str:
-    """The answer, with the lowest and the highest band of risk as examples."""
-    if (scored := _scored(study)) is None or scored.curves is None:
+    """The answer, with the events that were expected and those that came."""
+    if (scored := _scored(study)) is None or not scored.oe_ratio.estimable:
         return ""
-    bands = [band for band in scored.curves.bands if not np.isnan(band.observed)]
-    examples = []
-    for band in (bands[0], bands[-1]) if len(bands) > 1 else ():
-        given, had = in_people(band.predicted, band.observed or band.predicted)
-        examples.append(
-            f"Where it said {given}, {had.split(' in ')[0] if band.observed else 'none'} had the event."
-        )
-    return " ".join([answer(scored), *examples])
+    present = study.present_performance
+    assert present is not None
+    rate = scored.rate or present.rate
+    expected, seen = in_people(rate / scored.oe_ratio.value, rate)
+    return f"{answer(scored)} It expected the event in {expected} patients, and {seen} had it."
 
 
 def chart(study: Study) -> Chart | None:

@@ -86,7 +86,7 @@ def summary(study: Study) -> list[Block]:
     return [Text(text)] if (text := " ".join(said).strip()) else []
 
 
-def what_risks_mean(study: Study) -> str:
+def what_risks_mean(study: Study, with_counts: bool = True) -> str:
     """A line for wherever risks are read apart from the report."""
     question = study.question
     said = []
@@ -94,7 +94,8 @@ def what_risks_mean(study: Study) -> str:
         said.append(f"Risks allow for the competing event ({question.competing_in_words}).")
     if question.is_sampled and not study.recalibration:
         weighted = _weighting(question)
-        said.append(f"Risks are the population's, {weighted}. Counts are of the sample.")
+        said.append(f"Risks are the population's, {weighted}.")
+        said += ["Counts are of the sample."] if with_counts else []
     return " ".join(said)
 
 

@@ -8,6 +8,7 @@ from riskcore.messages.notices import worded
 from riskcore.notices import Notice
 from riskcore.report.blocks import WITHHELD, Block, Cell, Items, Listing, Text, percent, sentence
 from riskcore.report.charts import gate as charts
+from riskcore.report.content.influence import is_chance
 from riskcore.report.content.origin import origin_of
 from riskcore.report.content.size import about
 from riskcore.report.content.threshold import threshold_in_words
@@ -47,7 +48,7 @@ def approval_in_words(study: Study) -> str:
         return f"{text} It did a little better than both: {lead}."
     if plan.error >= min(plan.flag_nobody_error, plan.flag_everybody_error):
         text += " It did no better than the simple rule, so more patients are unlikely to help."
-        text += " Another threshold may."
+        text += "" if is_chance(study) else " Another threshold may."
     return text
 
 

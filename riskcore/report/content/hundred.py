@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from riskcore.gate.tally import Tally
+from riskcore.report.blocks import in_people
 from riskcore.study.evidence.gates import Gate
 from riskcore.study.study import Study
 
@@ -62,17 +63,17 @@ def in_words(tally: Tally, approved: bool = True) -> str:
     how = f"{of.missed:,} missed, and {of.false_alarms:,} flagged needlessly"
     if approved:
         return f"It is wrong about {wrong}: {how}."
-    return (
-        f"It is not approved, so all are referred. If it decided, it would be wrong about {wrong}."
-    )
+    return f"At this threshold it is not approved, and refers all. If it decided, it would be wrong about {wrong}."
 
 
-def basis(study: Study, gate: Gate) -> str:
-    """Says whom a tally counts, and what it leaves out."""
+def basis(study: Study, gate: Gate, doubtful: float | None) -> str:
+    """Says whom a tally counts, and what it leaves out. `doubtful` is the share referred for their inputs."""
     present = study.present_performance
     whose = "Counted on patients whom the model had not seen"
     whose += ", weighted to the population" if present and present.weighted else ""
     whose += f", at {study.question.span(study.question.axis[0])}" if study.question.time else ""
     if gate.tally is None:
         return f"{whose}, as if none were referred. In use, those near the threshold are."
+    if doubtful and doubtful >= 0.005:
+        return f"In use, {in_people(max(doubtful, 0.01))[0]} would also be referred for a doubtful input. {whose}."
     return f"{whose}. In use, patients with a doubtful input are referred too."

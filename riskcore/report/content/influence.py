@@ -52,7 +52,9 @@ def direction(study: Study, name: str) -> str:
     if np.isnan(found.risks).any() or np.ptp(found.risks) < 1e-9:
         return ""
     if isinstance(found.predictor, Category) or found.predictor.is_flag:
-        return f"riskiest: {value_text(found.values[int(found.risks.argmax())])}"
+        tied = np.flatnonzero(np.isclose(found.risks, found.risks.max()))
+        named = " or ".join(value_text(found.values[at]) for at in tied[:2])
+        return f"riskiest: {named}{', and others' if tied[2:].size else ''}"
     steps = np.diff(found.risks)
     way = steps.sum() / np.abs(steps).sum()
     if abs(way) < _ONE_WAY:

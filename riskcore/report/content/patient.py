@@ -31,7 +31,8 @@ from riskcore.study.study import Study
 from riskcore.study.whatif import Assessment, rate_at, risk_range, similar_patients
 
 MOST_CONTRIBUTIONS = 8
-_MOST_OPEN = 3
+_OPEN_WITH_RISKS = 3
+_OPEN_BY_NAME = 8
 NO_TREATMENT_EFFECT = (
     "A difference is an association. It does not say what a treatment that changed the input "
     "would do."
@@ -131,7 +132,8 @@ def range_in_words(study: Study, patient: Assessment) -> list[Block]:
     if patient.could_move is not None:
         return [Text(said_in(instability.of_patient(study, patient)), "small")]
     if (ends := risk_range(study, patient)) is None:
-        return []
+        text = "Too few patients were given such a risk to say how well it comes true."
+        return [Text(text, "small")] if similar_patients(study, risk) else []
     whom = "this risk"
     if not rate_at(study, risk) and (band := similar_patients(study, risk)):
         whom = f"a risk from {percent(band.start)} to {percent(band.end)}"
@@ -144,17 +146,18 @@ def range_in_words(study: Study, patient: Assessment) -> list[Block]:
     ]
 
 
-def could_change(study: Study, found: list[OpenInput]) -> str:
+def could_change(study: Study, patient: Assessment, found: list[OpenInput]) -> list[Block]:
     """Says which inputs that were not entered could change the decision."""
     if not found:
-        return "No one input that is left would change the decision, at any of its usual values."
-    results = {"flag": "flag", "no_flag": "no flag", "refer": "a close call"}
+        text = "No one input that is left would change the decision, at any of its usual values."
+        return [] if patient.reason == "check_input" else [Text(text)]
     named = [
-        f"{study.labels(each.name)} (if {value_text(each.value)}: {results[each.decision]})"
-        for each in found[:_MOST_OPEN]
+        f"{study.labels(each.name)} (risk {percent(each.lowest)} to {percent(each.highest)})"
+        for each in found[:_OPEN_WITH_RISKS]
     ]
-    more = f" and {len(found) - _MOST_OPEN} more" if found[_MOST_OPEN:] else ""
-    return f"Not entered, and could change the decision: {', '.join(named)}{more}."
+    named += [study.labels(each.name) for each in found[_OPEN_WITH_RISKS:_OPEN_BY_NAME]]
+    more = f" and {len(found) - _OPEN_BY_NAME} more" if found[_OPEN_BY_NAME:] else ""
+    return [Text(f"Not entered, and could change the decision: {', '.join(named)}{more}.")]
 
 
 def three_ways(study: Study, events: object, others: object, neither: object) -> str:

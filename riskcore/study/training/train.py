@@ -170,6 +170,17 @@ def held_out_patients(study: Study, data: bytes, held_out: HeldOut) -> tuple[Coh
     return cohort, {key: risk[found] for key, risk in held_out.risks.items()}
 
 
+def referred_for_inputs(study: Study, data: bytes, cohort: Cohort) -> float | None:
+    """The share of the training patients who would be referred for their inputs, if their file came as new."""
+    try:
+        scores = study.scorer.score(study.settings.cells(data, learnt=study.schema.joined))
+    except InputError:
+        return None
+    doubtful = scores.table.cells.lines[scores.reason == "check_input"]
+    inside = np.isin(cohort.table.cells.lines[cohort.rows], doubtful)
+    return float(np.average(inside, weights=cohort.outcome.share))
+
+
 def _as_the_paper_says(schema: InputSchema, settings: Settings) -> InputSchema:
     """A column that states no unit or label was taken to be as a published model describes it."""
     definition = settings.of(PUBLISHED).definition

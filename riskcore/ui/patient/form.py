@@ -27,7 +27,7 @@ from riskcore.ui.widgets import actions, draw, fields
 from riskcore.ui.widgets.doubts import ActionWithQuestions
 
 _IN_VIEW = 15
-_WIDTH = 146
+_WIDTH = 158
 _ALL_IN_VIEW_UP_TO = 18
 _INPUT = "input:"
 
@@ -98,7 +98,9 @@ class PatientForm:
         self._group("Whom the model is for", study.scorer.bounding)
         inputs = study.models[study.chosen].inputs
         used = [name for name in self.ranking if name in inputs]
-        in_view = len(used) if len(used) <= _ALL_IN_VIEW_UP_TO or never_assumed(study) else _IN_VIEW
+        in_view = min(max(_IN_VIEW, -(-len(used) // 2)), 2 * _IN_VIEW)  # a decision needs half
+        if len(used) <= _ALL_IN_VIEW_UP_TO or never_assumed(study):
+            in_view = len(used)
         with st.container(gap="xsmall"):
             self._group(
                 "The most influential inputs first" if study.has_met_patients else "",

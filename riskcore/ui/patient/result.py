@@ -4,7 +4,6 @@ import math
 
 import streamlit as st
 
-from riskcore.report.blocks import Text
 from riskcore.report.content import patient as words
 from riskcore.study.open_inputs import open_inputs
 from riskcore.study.study import Study
@@ -14,7 +13,7 @@ from riskcore.ui.widgets import draw, pictures
 _MOST_REASONS = 5
 
 
-def show(study: Study, patient: Assessment, ranking: list[str]) -> None:
+def show(study: Study, patient: Assessment, ranking: list[str], paused: bool) -> None:
     """Draws the deciding model's answer."""
     with st.container(key=f"decision-{patient.decision}"):
         draw.show(*words.verdict(study, patient))
@@ -23,12 +22,8 @@ def show(study: Study, patient: Assessment, ranking: list[str]) -> None:
         draw.show(warnings)
         return
     could_change = []
-    if (
-        patient.entered
-        and patient.assumed
-        and patient.reason not in ("not_approved", "model_paused")
-    ):
-        could_change = [Text(words.could_change(study, open_inputs(study, patient, ranking)))]
+    if patient.entered and patient.assumed and study.gate.plan.approved and not paused:
+        could_change = words.could_change(study, patient, open_inputs(study, patient, ranking))
     circles, scale = st.columns(2, gap="small", vertical_alignment="center")
     with circles:
         draw.quickly(words.circles(study, patient))

@@ -1,6 +1,7 @@
 """100 patients as a picture, and the threshold that is set on it."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -10,11 +11,13 @@ from riskcore.report.content import hundred
 from riskcore.report.content.threshold import threshold_in_words
 from riskcore.services.update import adopt, set_threshold
 from riskcore.study.evidence.gates import Gate, tried
+from riskcore.study.training.train import referred_for_inputs
 from riskcore.study.updating.threshold import why_fixed
 from riskcore.ui import state
 from riskcore.ui.monitor import update
 from riskcore.ui.widgets import actions, draw, fields, pictures
 
+_MOST_ROWS = 50_000
 _LABEL = "Flag patients whose risk is at least"
 
 
@@ -31,8 +34,20 @@ def show(opened: VersionInUse) -> None:
     with picture:
         draw.say(hundred.in_words(tally, gate.plan.approved))
         pictures.people(hundred.fates(tally))
-    _offer(opened, threshold)
-    draw.small(hundred.basis(study, gate))
+    _offer(opened, threshold, gate.plan.approved)
+    doubtful = state.computed("doubtful", opened.version.model, partial(_doubtful, opened))
+    draw.small(hundred.basis(study, gate, doubtful))
+
+
+def _doubtful(opened: VersionInUse) -> float | None:
+    """Not for a large file, which would have to be read again before the page is drawn."""
+    study, project, version = opened.study, opened.project, opened.version
+    if study.recalibrated_on or not study.training or study.description.flow[0].count > _MOST_ROWS:
+        return None
+    patients = project.held_out(version)
+    return patients and referred_for_inputs(
+        study, project.upload(str(version.data)).stored, patients[0]
+    )
 
 
 def _draft(opened: VersionInUse) -> str:
@@ -68,7 +83,7 @@ def _gate_at(opened: VersionInUse, threshold: float) -> Gate:
     return replace(gate, plan=study.gate.plan) if is_own else gate
 
 
-def _offer(opened: VersionInUse, threshold: float) -> None:
+def _offer(opened: VersionInUse, threshold: float, approved: bool) -> None:
     study, project, version = opened.study, opened.project, opened.version
     shown = f"{100 * threshold:g}%"
 
@@ -95,5 +110,12 @@ def _offer(opened: VersionInUse, threshold: float) -> None:
         else:
             draw.show(Text(f"Decisions still use {threshold_in_words(study)}.", "small"))
             busy = "Measuring again"
-            actions.button(f"Use {shown}", use, "threshold", "threshold", busy, type="primary")
+            actions.button(
+                f"Use {shown}",
+                use,
+                "threshold",
+                "threshold",
+                busy,
+                type="primary" if approved else "secondary",
+            )
     actions.answer("threshold")
