@@ -56,9 +56,7 @@ def test_results_set_the_threshold_and_patient_follows(new_tab, server, workspac
         "could change the decision",
         "What moves the risk",
     )
-    tab.click("about the data")
-    tab.sees("The sample size is")
-    tab.step("Outcome")
+    tab.go("Data")
     tab.type("Decision threshold", 7)
     tab.go("Home")
     tab.sees("Out of date")
