@@ -1,6 +1,6 @@
 """What was recorded, typed or matched for one version, in the names and labels of another."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,6 @@ class Translation:
         known = {name_key(name): name for name in new.inputs}
         known |= {name_key(head): name for head, name in new.aliases.items() if name in new.inputs}
         self._old = old
-        self._new = new
         self._names = {
             name: found
             for name in old.inputs
@@ -29,14 +28,29 @@ class Translation:
             and (same is None or same(name, found))
         }
         self._levels = {name: _levels(old[name], new[found]) for name, found in self._names.items()}
+        self._moved = {
+            name: _moved(self._levels[name], new[found]) for name, found in self._names.items()
+        }
 
     def _value(self, name: str, value: Any) -> Any:
         levels = self._levels.get(name)
         return levels.get(level_text(value), value) if levels and value is not None else value
 
-    def values(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Leaves out a value whose column is gone, or whose level has since been split."""
-        new = {name: self._value(name, values[name]) for name in values if name in self._names}
+    def _meant(self, name: str, value: Any, by_label: bool) -> Any:
+        new = self._value(name, value)
+        return self._moved[name].get(value, new) if by_label and new is not None else new
+
+    def moves_a_label(self, name: str) -> bool:
+        """Whether one of a column's labels has gone to another code."""
+        return bool(self._moved.get(name))
+
+    def values(self, values: Mapping[str, Any], by_label: Container[str] = ()) -> dict[str, Any]:
+        """Leaves out a value whose column is gone, or whose level has since been split.
+
+        A value follows its code. One that was given `by_label` keeps a word that went to another code.
+        """
+        known = (name for name in values if name in self._names)
+        new = {name: self._meant(name, values[name], name in by_label) for name in known}
         kept = (name for name in new if new[name] is not None or values[name] is None)
         return {self._names[name]: new[name] for name in kept}
 
@@ -44,7 +58,7 @@ class Translation:
         """Follows a level that a person chose. None if it was split, or its word went to another code."""
         if (new := self._value(name, word)) == word or new is None:
             return new
-        return None if word in self._new[self._names[name]].levels else level_text(new)
+        return None if word in self._moved[name] else level_text(new)
 
     def typed(self, texts: Mapping[str, str]) -> dict[str, str]:
         """Where a level cannot be followed, the word that was chosen stands."""
@@ -78,9 +92,31 @@ def _by_code(input: Input) -> dict[str, str | float]:
 def _levels(old: Input, new: Input) -> dict[str, str | float | None]:
     """Gives None for a level that has since been split. If the codes changed, words are kept."""
     then, now = _by_code(old), _by_code(new)
-    if old.merge == new.merge or not (then.keys() <= now.keys() or now.keys() <= then.keys()):
+    # A dictionary may list codes that nobody has, and its correction others.
+    held = [
+        {code for code, value in codes.items() if value in (*input.levels, *input.grades)}
+        for codes, input in ((then, old), (now, new))
+    ]
+    same_codes = any(a <= b or b <= a for a, b in ((set(then), set(now)), held))
+    if old.merge == new.merge or not same_codes:
         return {}
     becomes: dict[str, set[str | float]] = {}
     for code, level in then.items():
         becomes.setdefault(level_text(level), set()).add(now.get(code, code))
     return {level: found.pop() if len(found) == 1 else None for level, found in becomes.items()}
+
+
+def _moved(levels: Mapping[str, str | float | None], new: Input) -> dict[str, str]:
+    """Finds the old words that now stand for other codes, each in its new spelling."""
+    known = {same_word(level): level for level in (*new.merge.values(), *new.levels)}
+    found = {word: known.get(same_word(word)) for word in levels}
+    return {word: now for word, now in found.items() if now and now != levels[word]}
+
+
+def wording(schema: InputSchema, names: Iterable[str]) -> Sequence[object]:
+    """All that a `Translation` of these columns goes by, apart from the case and spaces of names."""
+    headings = {name: heading for heading, name in schema.aliases.items()}
+    return sorted(
+        (name_key(name), name_key(headings.get(name, name)), sorted(schema[name].merge.items()))
+        for name in names
+    )

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ from riskcore.monitoring.imports import (
 )
 from riskcore.monitoring.ledger import Ledger, latest_entries
 from riskcore.monitoring.pauses import other_pauses_held, status_after, status_in
-from riskcore.monitoring.scope import Scope
+from riskcore.monitoring.scope import BY_LABEL, Scope
 from riskcore.monitoring.summary import keep_tally, tally_in, tally_of
 from riskcore.monitoring.training_overlap import learnt_patients
 from riskcore.notices import Notice, of_counts
@@ -151,7 +152,11 @@ def _scored(
 ) -> pd.DataFrame:
     values = scores.values.astype(object).where(scores.values.notna(), None).to_dict("records")
     said = of_counts({"assumed": len(assumed)})
-    inputs = [json.dumps(each | dict.fromkeys(assumed), sort_keys=True) for each in values]
+    entered: list[dict[Any, Any]] = [each | dict.fromkeys(assumed) for each in values]
+    for name in sorted(set(scores.values.columns) - set(assumed)):
+        for row in np.flatnonzero(_by_label(study, scores.table, name)).tolist():
+            entered[row].setdefault(BY_LABEL, []).append(name)
+    inputs = [json.dumps(each, sort_keys=True) for each in entered]
     notes = ((*scores.notes.get(row, ()), *said) for row in range(len(values)))
     return pd.DataFrame(
         {
@@ -164,6 +169,13 @@ def _scored(
             "notes": [json.dumps(list(map(asdict, each))) for each in notes],
         }
     )
+
+
+def _by_label(study: Study, table: Table, name: str) -> Bools:
+    """Who was given one of the user's labels and not its code. They keep it if it goes to another code."""
+    values = table.frame[name]
+    labelled = values.isin(list(study.schema[name].merge.values())).to_numpy()
+    return labelled & ~table.marked(name, "merged", "blank")
 
 
 def _agree(known: Mapping[str, Levels], old: object, inputs: str) -> bool:

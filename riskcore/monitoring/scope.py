@@ -1,8 +1,8 @@
 """The part of a ledger that concerns one version, and its records in that version's terms."""
 
 import json
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import pandas as pd
@@ -16,6 +16,8 @@ from riskcore.study.study import Study
 from riskcore.study.updating.column_definitions import Definitions
 from riskcore.workspace.project import Project
 from riskcore.workspace.versions import Version
+
+BY_LABEL = "(given by label)"  # among a record's inputs, it lists those that came as no code
 
 
 class NotAVersion(InputError):
@@ -64,29 +66,42 @@ class Scope:
         """The keys of the versions that share this one's outcomes."""
         return {each.key for each in self.versions if each.question == self.version.question}
 
-    def _translation(self, version: Version) -> Translation:
+    def _translation(self, version: Version) -> Translation | None:
         """Leaves out what another formula or window gave, unless the risks show that it is the same."""
-        old = self.project.study(version)
-        if version.family == self.version.family:
-            return Translation(old.schema, self.study.schema)
+        try:
+            old = self.project.study(version)
+        except InputError:  # a damaged version's patients stay as recorded
+            return None
+        if version.key == self.study.key and old.schema == self.study.schema:
+            return None
+        plain = Translation(old.schema, self.study.schema)
         then, now = Definitions(old), Definitions(self.study)
-        return Translation(old.schema, self.study.schema, lambda a, b: then.agree(a, now, b))
+
+        def same(name: str, new_name: str) -> bool:
+            if any(map(plain.moves_a_label, old.scorer.behind.get(name, ()))):
+                return False
+            return version.family == self.version.family or then.agree(name, now, new_name)
+
+        return Translation(old.schema, self.study.schema, same)
+
+    def _recorded_under(self, key: str, at: str) -> Version | None:
+        """Earlier releases gave one key to versions with different labels, so the time decides."""
+        keyed = [each for each in self.versions if each.key == key]
+        return next((each for each in keyed[::-1] if each.created <= at), next(iter(keyed), None))
 
     def inputs(self, records: pd.DataFrame, as_scored: bool = False) -> list[dict[str, Any]]:
         """Gives what was recorded, under any version, in this version's names and labels.
 
         An input that was not entered is missing or, `as_scored`, the value that stood in for it.
         """
-        others = set(records["model"]) - {self.study.key}
-        translations = {}
-        for version in self.versions:
-            if version.key in others:
-                with suppress(InputError):  # a damaged version's patients stay as recorded
-                    translations[version.key] = self._translation(version)
+        version_of, translation_of = cache(self._recorded_under), cache(self._translation)
         found = []
-        for key, text, assumed in records[["model", "inputs", "assumed"]].to_numpy().tolist():
+        rows = records[["model", "at", "inputs", "assumed"]].to_numpy().tolist()
+        for key, at, text, assumed in rows:
             values = json.loads(text) | (json.loads(assumed) if as_scored else {})
-            found.append(translations[key].values(values) if key in translations else values)
+            by_label = values.pop(BY_LABEL, ())
+            translation = (version := version_of(key, at)) and translation_of(version)
+            found.append(translation.values(values, by_label) if translation else values)
         return found
 
     def scores(self, patients: list[dict[str, Any]]) -> Scores:

@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from riskcore.inputs.translation import Translation
+from riskcore.inputs.translation import Translation, wording
 from riskcore.scoring.scorer import Scorer
 from riskcore.sources.files import cells_of
 from riskcore.sources.normalisation import name_key
@@ -45,6 +45,17 @@ def fingerprint(scorer: Scorer) -> str:
     patients = _made_up_patients(scorer)
     risks = {key: scorer.risk(key, patients).round(7).tolist() for key in sorted(scorer.models)}
     return hashlib.sha256(json.dumps([risks, *_choices(scorer)]).encode()).hexdigest()[:12]
+
+
+def words_of(scorer: Scorer) -> str:
+    """The names and labels in which a ledger has a scorer's patients."""
+    names = scorer.with_sources(set(scorer.predictors)) & scorer.schema.inputs.keys()
+    return repr(wording(scorer.schema, names))
+
+
+def reworded(key: str, scorer: Scorer) -> str:
+    """A key for a scorer whose own is taken by one with other names or labels."""
+    return hashlib.sha256((key + words_of(scorer)).encode()).hexdigest()[:12]
 
 
 def behave_alike(one: Scorer, other: Scorer) -> bool:

@@ -14,7 +14,7 @@ from riskcore.formats.settings import settings_from_json
 from riskcore.formats.writing import now, store
 from riskcore.inputs.translation import Translation
 from riskcore.models.modular.kind import MODULAR
-from riskcore.scoring.fingerprint import behave_alike
+from riskcore.scoring.fingerprint import behave_alike, reworded, words_of
 from riskcore.scoring.predictor import Predictor
 from riskcore.study.module_names import chosen_names, with_module_names
 from riskcore.study.settings import Settings
@@ -67,14 +67,19 @@ class Versions:
         return sorted(self.all(), key=lambda v: (v.number != current, -v.number))
 
     def alike(self, predictor: Predictor) -> Version | None:
-        """Finds the nearest version that has this key or, failing that, behaves the same."""
-        versions = self.nearest_first()
-        for version in sorted(versions, key=lambda each: each.key != predictor.key):
-            with suppress(InputError):  # a damaged version matches nothing
-                same_key = version.key == predictor.key
-                if same_key or behave_alike(predictor.scorer, self._study(version.model).scorer):
-                    return next(each for each in versions if each.key == version.key)
-        return None
+        """Finds the nearest version with these names and labels that has this key, or behaves the same."""
+        words, damaged = words_of(predictor.scorer), None
+        for version in sorted(self.nearest_first(), key=lambda each: each.key != predictor.key):
+            same_key = version.key == predictor.key
+            try:
+                stored = self._study(version.model).scorer
+                if words_of(stored) == words and (
+                    same_key or behave_alike(predictor.scorer, stored)
+                ):
+                    return version
+            except InputError:  # a damaged version is known by its key alone
+                damaged = damaged or (version if same_key else None)
+        return damaged
 
     def relative_of(self, predictor: Predictor) -> Version | None:
         """Finds the version that is `alike`, or else the latest that would share its pause."""
@@ -91,9 +96,14 @@ class Versions:
         return kin and [each for each in self.all() if each.family == kin.family][-1]
 
     def keyed(self, study: Study) -> Study:
-        """Gives the study the key of a version that behaves as it does, so that the same ledger holds."""
-        version = self.alike(study.predictor)
-        return replace(study, key=version.key) if version else study
+        """Gives the study the key of a version that behaves as it does, so that the same ledger holds.
+
+        A record's key must tell its names and labels, so versions that differ in those never share one.
+        """
+        if version := self.alike(study.predictor):
+            return replace(study, key=version.key)
+        is_taken = any(each.key == study.key for each in self.all())
+        return replace(study, key=reworded(study.key, study.scorer)) if is_taken else study
 
     def insert(
         self,

@@ -1,5 +1,6 @@
 import random
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,19 +9,22 @@ import pytest
 from riskcore import InputError
 from riskcore.editing import columns, levels, preparation, question
 from riskcore.inputs.conditions import Condition
-from riskcore.inputs.schema import FileMapping, InputSchema
+from riskcore.inputs.schema import FileMapping, Input, InputSchema
 from riskcore.inputs.table import apply_schema
 from riskcore.inputs.translation import Translation
 from riskcore.inputs.values import level_text
 from riskcore.messages.notices import paragraph
+from riskcore.monitoring.ledger import open_ledger
 from riskcore.monitoring.recent_cohort import recent_cohort
 from riskcore.monitoring.retraining import retraining
+from riskcore.monitoring.scope import Scope
 from riskcore.preparation.steps import Derive
 from riskcore.report.content.cohort import flow_table
 from riskcore.report.files import report_file
 from riskcore.sources.files import cells_of
 from riskcore.sources.options import ColumnOptions, ReadOptions
 from riskcore.study.settings import Settings
+from riskcore.study.updating.lineage import lineage_of
 from tests.editing.desk import ASKED, Desk, blank_editor, ward
 from tests.monitoring.recording import record_outcomes, record_patients
 from tests.simulate import as_csv
@@ -136,6 +140,44 @@ def test_the_ledger_follows_new_names_and_labels(desk, first, then, expected):
     assert frame["sex"].tolist() == [expected[code - 1] for code in new["sex"]]
     assert frame[["Heat", "Sign"]].to_numpy().tolist() == new[["temp", "flag"]].to_numpy().tolist()
     assert record_patients(desk.project, study, cells).unchanged == 300
+
+
+def test_a_corrected_label_alone_reaches_the_ledger_by_code_or_by_word(desk):
+    label(desk, "sex", ("1", "Female"), ("2", "Mael"))
+    first = desk.train()
+    new = ward(seed=1)[:4].assign(sex=["1", "2", "Female", "Mael"])
+    record_patients(desk.project, first, cells_of(new))
+    label(desk, "sex", ("1", "Male"), ("2", "Female"))
+    second = desk.train()
+    old, corrected = desk.project.versions()
+    assert first.key == second.key and old.key != corrected.key and old.family == corrected.family
+    # A model file has the key that it was trained with.
+    assert [desk.project.version_of(each) for each in (first, second)] == [old, corrected]
+    with open_ledger(desk.project) as ledger:
+        records = ledger.entries("records").set_index("patient").loc[new["MRN"].astype(str)]
+    scope = Scope.of(desk.project, second)
+    meant = ["Male", "Female", "Female", "Female"]
+    assert [each["sex"] for each in scope.inputs(records)] == meant
+    with_one_key = replace(scope, versions=[old, replace(corrected, key=old.key)])
+    assert [each["sex"] for each in with_one_key.inputs(records)] == meant
+
+    def asking(alive, dead):
+        merge = {alive: "Alive", dead: "Dead"}
+        died = replace(first.schema["died"], kind="category", levels=("Alive", "Dead"), merge=merge)
+        asked = replace(first.settings, question=replace(first.question, events=("Dead",)))
+        schema = replace(first.schema, inputs=first.schema.inputs | {"died": died})
+        return lineage_of(replace(first, schema=schema, settings=asked), []).question
+
+    assert asking("0", "1") != asking("1", "0")
+
+
+def test_a_label_is_followed_though_the_unused_codes_changed():
+    def schema(word, spare):
+        merge = {"1": "Low", "2": word, spare: "Other"}
+        return InputSchema({"x": Input("x", "category", merge=merge, levels=("Low", word))})
+
+    translation = Translation(schema("Hihg", "8"), schema("High", "9"))
+    assert translation.values({"x": "Hihg"}) == translation.typed({"x": "Hihg"}) == {"x": "High"}
 
 
 def test_the_ledger_does_not_pass_off_an_unrecorded_predictor_as_missing(desk):

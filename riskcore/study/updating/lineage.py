@@ -68,7 +68,11 @@ def _asked(study: Study) -> str:
     parts = [name_key(question.outcome), sorted(map(same_word, question.events)), timing]
     definitions = Definitions(study)
     made = [definitions.of(name)[0] for name in (question.outcome, question.time or "")]
-    how = filter(None, [*made, moment_of(study), sorted(map(same_word, question.competing))])
+    # A corrected label may leave the event's word to other patients.
+    labels = study.schema[question.outcome].merge.items()
+    ends = (question.events, question.competing)
+    codes = sorted((code, label) for code, label in labels if any(label in each for each in ends))
+    how = filter(None, [*made, moment_of(study), sorted(map(same_word, question.competing)), codes])
     return hashlib.sha256(json.dumps([*parts, *how]).encode()).hexdigest()[:12]
 
 
