@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 import pyarrow as pa
 
@@ -11,7 +10,7 @@ from riskcore.errors import InputError
 from riskcore.inputs.conversion import GROUPED, CellReader
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.marks import UNRELIABLE
-from riskcore.inputs.schema import Input
+from riskcore.inputs.schema import Input, InputSchema
 from riskcore.sources.cells import Column
 from riskcore.sources.dates import parse_date, year_alone
 from riskcore.sources.normalisation import key, tidy
@@ -33,7 +32,7 @@ def read_form(study: Study, texts: Mapping[str, str]) -> tuple[dict[str, Value],
     for name, text in texts.items():
         if name in names and tidy(text):
             try:
-                entered[name] = _value(study.schema[name], tidy(text))
+                entered[name] = read_field(study.schema[name], tidy(text))
             except InputError as error:
                 problems[name] = str(error)
     needed = {
@@ -48,10 +47,17 @@ def read_form(study: Study, texts: Mapping[str, str]) -> tuple[dict[str, Value],
     return entered, awaited | needed | problems
 
 
-def _value(input: Input, text: str) -> Value:
+def _reader(input: Input) -> CellReader:
+    return CellReader(input, Column(pa.chunked_array([], pa.string()), input.name), decimal=".")
+
+
+def read_field(input: Input, text: str) -> Value:
+    """Reads one tidy text that is not empty, or says why it cannot."""
     if text == NOT_MEASURED:
         return None
     if input.kind == "date":
+        if _reader(input).read(text) == (None, ["marker"]):
+            return None
         date = parse_date(text) or year_alone(text)
         if date is None or date.short_year or date.day_first != date.month_first:
             raise InputError("Write the date with the year first, as in 1950-01-31.")
@@ -60,11 +66,13 @@ def _value(input: Input, text: str) -> Value:
         return Levels(input.levels, {**input.merge, **input.codes}).find(text) or text
     if key(text) == "not measured":
         return None
+    if input.is_flag and text in ("0", "1"):  # these are chosen from a list, and are no codes
+        return float(text)
     refuse_if_ambiguous(text)
     _refuse_if_it_may_be_thousands(input, text)
-    plain = replace(input, missing=(), blank_as=None, merge={})
-    column = Column(pa.chunked_array([], pa.string()), input.name)
-    value, codes = CellReader(plain, column, decimal=".").read(text)
+    value, codes = _reader(input).read(text)
+    if "presumed_missing" in codes:
+        raise InputError(f"“{text}” seems to be a code for no value. Type NA if it is.")
     if UNRELIABLE.intersection(codes):
         unit = f" in {input.unit}" if input.unit else ""
         raise InputError(f"“{text}” is not a number{unit}. Type one, or NA if it was not measured.")
@@ -73,8 +81,12 @@ def _value(input: Input, text: str) -> Value:
 
 def read_follow_up(study: Study, text: str) -> float:
     """Reads a typed follow-up time, and refuses one that may be in thousands."""
-    _refuse_if_it_may_be_thousands(study.schema[str(study.question.time)], tidy(text))
-    return number(text)
+    input = study.schema[str(study.question.time)]
+    _refuse_if_it_may_be_thousands(input, tidy(text))
+    value = _reader(input).read(_plainly(number(text)))[0]
+    if not isinstance(value, float):
+        raise InputError(f"“{tidy(text)}” is a code for no value. Give the follow-up time.")
+    return value
 
 
 def _refuse_if_it_may_be_thousands(input: Input, text: str) -> None:
@@ -89,9 +101,15 @@ def _plainly(value: float) -> str:
     return re.sub(GROUPED, r"\g<0>0", number_text(value, 15))
 
 
-def as_typed(values: Mapping[str, Value]) -> dict[str, str]:
-    """Writes values as the form's texts."""
+def as_typed(values: Mapping[str, Value], schema: InputSchema) -> dict[str, str]:
+    """Writes values as the form's texts. A number that is itself a code is written as its own code."""
+
+    def written(input: Input, value: float) -> str:
+        plain = _plainly(value)
+        codes = [plain, *input.merge] if input.merge and not input.is_flag else []
+        return next((code for code in codes if _reader(input).read(code)[0] == value), plain)
+
     return {
-        name: _plainly(value) if isinstance(value, float) else value or NOT_MEASURED
+        name: written(schema[name], value) if isinstance(value, float) else value or NOT_MEASURED
         for name, value in values.items()
     }

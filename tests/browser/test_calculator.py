@@ -17,6 +17,7 @@ from riskcore.exports.calculator.files import calculator_file
 from riskcore.exports.calculator.program import Program
 from riskcore.models.points.kind import POINTS, PointsOptions
 from riskcore.report.content import patient as sections
+from riskcore.sources.options import ReadOptions
 from riskcore.study.settings import Settings
 from riskcore.study.whatif import assess_patient
 from tests.calculator.cases import NAMES, QUICK, assert_same, patients_for, study_of
@@ -214,6 +215,7 @@ def test_no_decision_rests_on_what_an_empty_field_means(opened):
     frame = frame.assign(count=frame["count"].mask(untested), died=died * 1).round()
     settings = Settings(
         question=Question("died", ("1",)),
+        reading=ReadOptions().with_column("count", missing=("3333",)),
         chosen="points",
         options={"points": PointsOptions(True)},
         missingness_confirmed=True,
@@ -224,7 +226,12 @@ def test_no_decision_rests_on_what_an_empty_field_means(opened):
     enter(page, study, {"age": "55"})
     expect(page.locator("#decision")).to_contain_text("typical or were not measured")
     expect(page.locator("#glance")).to_contain_text("Assumed: 1 of 2 inputs")
-    for typed, decision in (("NA", "Flag"), ("1200", "No flag"), ("1.2000", "Refer")):
+    for typed, decision in (
+        ("NA", "Flag"),
+        ("1200", "No flag"),
+        ("3333,0", "Flag"),
+        ("1.2000", "Refer"),
+    ):
         enter(page, study, {"count": typed})
         assert page.inner_text("#decision").startswith(decision)
         patient = assess_patient(study, read_form(study, {"age": "55", "count": typed})[0])

@@ -169,7 +169,7 @@ def test_the_form_asks_for_the_sources_and_gives_the_files_risk(extract, workspa
     assert not {"Age", "bmi", "Systolic"} & set(form_inputs(study))
     project = extract.project(workspace)
     table = project.held_out(project.current())[0].table
-    texts = as_typed(values_in_row(study, table, 5))
+    texts = as_typed(values_in_row(study, table, 5), study.schema)
     entered, problems = read_form(study, texts)
     patient = assess_patient(study, entered)
     assert (problems, patient.assumed) == ({}, 0)
@@ -180,7 +180,7 @@ def test_the_form_asks_for_the_sources_and_gives_the_files_risk(extract, workspa
         assess_patient(study, heavier).risks["regression"][0]
     )
     record_one_patient(project, study, "A", entered, False)
-    again = read_form(study, as_typed(recorded_form(project, study, "A")))[0]
+    again = read_form(study, as_typed(recorded_form(project, study, "A"), study.schema))[0]
     assert assess_patient(study, again).risks["regression"] == pytest.approx(
         patient.risks["regression"]
     )

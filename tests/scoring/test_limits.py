@@ -144,7 +144,7 @@ def test_a_model_takes_the_side_or_refers(study, key):
     assert scores.reason[3] == "check_input" != scores.reason[1]
     assert ("unsettled", ("<20",)) in [(each.code, each.examples) for each in scores.notes[3]]
     entered, problems = read_form(study, {"age": "60", "fit": "<20"})
-    assert (as_typed(entered), problems) == ({"age": "60", "fit": "<20"}, {})
+    assert (as_typed(entered, study.schema), problems) == ({"age": "60", "fit": "<20"}, {})
     assert assess_patient(study, entered).reason == "check_input"
     again = study.scorer.score(
         cells_of(pd.DataFrame(json.loads(scores.values.to_json(double_precision=15))), True)

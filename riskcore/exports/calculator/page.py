@@ -9,14 +9,17 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from riskcore.editing.patient import OTHER_LEVEL
+from riskcore.editing.patient import OTHER_LEVEL, read_field
 from riskcore.errors import Flag, InputError
 from riskcore.exports.calculator.about import About
 from riskcore.exports.calculator.notes import GAP, filled
 from riskcore.exports.calculator.program import Program, nearest
 from riskcore.expressions.language import Steps, least
+from riskcore.inputs.schema import Input
 from riskcore.report.content import patient
 from riskcore.report.content.form import SPECIAL, offered
+from riskcore.sources.cells import cell_text
+from riskcore.sources.numbers import parse_number
 from riskcore.study.form_inputs import typical_values
 from riskcore.study.whatif import turns
 
@@ -60,6 +63,23 @@ def _allowed(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
+def _codes(input: Input) -> list[tuple[str | float, dict[str, Any]]]:
+    """What the Patient page makes of each code that can be typed: a text, or a number in any spelling."""
+    own = [*input.missing, *input.presumed, *input.merge] if input.kind != "category" else []
+    numbers = filter(None, map(parse_number, own if input.kind == "number" else ()))
+    values = sorted({number.value(mark) for number in numbers for mark in ".,"})
+    found: list[tuple[str | float, dict[str, Any]]] = []
+    codes: list[str | float] = [*own, *values]
+    for code in codes:
+        try:
+            value = read_field(input, cell_text(code))
+        except InputError as error:
+            found.append((code, {"problem": str(error)}))
+        else:
+            found += [] if isinstance(value, str) else [(code, {"value": value})]
+    return found
+
+
 def _model(program: Program) -> dict[str, Any]:
     study = program.study
     steps = Steps()
@@ -76,6 +96,7 @@ def _model(program: Program) -> dict[str, Any]:
             "kind": input.kind,
             "unit": input.unit,
             "plausible": input.plausible,
+            "codes": _codes(input),
             "choices": [[each, SPECIAL.get(each, each)] for each in offer.choices],
             "other": [OTHER_LEVEL, read.other_code] if input.kind == "category" else None,
             "whenEmpty": offer.when_empty,

@@ -132,7 +132,7 @@ class PatientForm:
         def load() -> None:
             if (values := recorded_form(project, study, patient)) is None:
                 raise InputError("Give the identifier of a patient who is in the ledger.")
-            _fill(as_typed(values))
+            _fill(as_typed(values, study.schema))
             state.tell("record", Text("The form now holds what the ledger has.", "small"))
 
         def record(answers: tuple[str, ...]) -> None:
@@ -171,7 +171,7 @@ class PatientForm:
             if text.strip() and patients:
                 table = patients[0].table
                 row = typed.whole_number(text, 1, len(table.frame))
-                _fill(as_typed(values_in_row(opened.study, table, row - 1)))
+                _fill(as_typed(values_in_row(opened.study, table, row - 1), opened.study.schema))
                 told = f"The form now holds patient {row:,}, from row {table.cells.lines[row - 1]:,} of the file."
                 state.tell("row", Text(told, "small"))
 

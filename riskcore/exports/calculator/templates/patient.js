@@ -26,11 +26,20 @@ function predict(patient) {
   );
 }
 
+// What a code means, such as 999 for a missing value, or nothing if it is no code.
+function meaningOf(field, typed) {
+  const isTyped = ([code]) => code === typed || (typeof code === "string" && typeof typed === "string" && fold(code) === fold(typed));
+  const meaning = field.codes.find(isTyped)?.[1];
+  return meaning && (meaning.problem ? meaning : { value: meaning.value ?? NaN });
+}
+
 // Gives a field's value, or why it cannot be read.
 function readField(field, text) {
   if (["na", "n/a", "not measured"].includes(fold(text)) && (text === NOT_MEASURED || !field.choices.length)) {
     return { value: NaN };
   }
+  const coded = meaningOf(field, text);
+  if (coded) return coded;
   if (field.kind === "date") {
     const value = /^\d{4}/.test(text) ? dateOf(text) : NaN;
     return isMissing(value) ? { problem: "Write the whole date with the year first, as in 1950-01-31." } : { value };
@@ -45,7 +54,7 @@ function readField(field, text) {
   }
   const value = denoised(decimalOf(digits));
   const unit = field.unit ? ` in ${field.unit}` : "";
-  if (Number.isFinite(value)) return { value };
+  if (Number.isFinite(value)) return (!sideOf(text) && meaningOf(field, value)) || { value };
   return { problem: `“${text}” is not a number${unit}. Type one, or NA if it was not measured.` };
 }
 
