@@ -41,7 +41,7 @@ _SETTLED = """
     codes_of_other_system
 
     presumed_missing unreadable in_its_place ambiguous_number unreadable_date ambiguous_date other_date_order
-    other_unit unstated_unit other_column_unit unknown_level far_outside unread_part undefined
+    other_unit unstated_unit other_column_unit unknown_level code_or_label far_outside unread_part undefined
     no_such_part table_lacks mostly_empty row_no_visit row_ended_early row_lacks_input row_undefined
     no_risk doubtful_referred paused_by_loss paused_when_saved paused_unjudged coded_otherwise outside_cohort
     row_outside_cohort row_seen_since limit_not_entered rests_on_assumed recorded_training

@@ -7,6 +7,7 @@ from typer import Option
 
 from riskcore.cli import options
 from riskcore.cli.terminal import print_blocks, print_json, remark
+from riskcore.errors import InputError
 from riskcore.sources.options import ReadOptions
 
 
@@ -45,6 +46,10 @@ def inspect(
 
     if out := write_dictionary:
         outputs.check_output(out, file, settings, described.dictionary, *paths_of(table))
+        if out.exists():
+            raise InputError(
+                f"“{out}” exists, and may have been filled in. Give another name, or delete it first."
+            )
     chosen = settings_of(settings, reading)
     tables = tables_of(table, chosen.preparation if settings else None)
     upload = Upload(file.name, load(file), tables=tables)

@@ -44,7 +44,7 @@ from riskcore.stats.splitting import group_codes
 from riskcore.text import counted, number_text, quoted
 
 _OF_THOUSANDS = ("ambiguous_number", "mark_read_both_ways")
-_SPOILING_AN_OUTCOME = ("unknown_level", "unreadable_date", "unknown_date")
+_SPOILING_AN_OUTCOME = ("unknown_level", "code_or_label", "unreadable_date", "unknown_date")
 _SPOILING_A_TIME = ("other_unit", "other_column_unit", "ambiguous_date", "other_date_order")
 _LACKS = {
     "unknown_outcome": "an unknown outcome",
@@ -279,6 +279,13 @@ def check_outcomes(table: Table, question: Question) -> None:
             raise _miscounted(mark)
 
 
+def either_way(mark: Mark) -> InputError:
+    """The refusal of cells that could be codes or labels."""
+    held = quoted(text[:40] for text in mark.summary().examples)
+    said = f"“{mark.input.name}” holds {held}, which could be codes or labels. Map each value"
+    return InputError(said, Flag("--map-level"), f" to one of {quoted(mark.input.levels)}.")
+
+
 def _miscounted(mark: Mark) -> InputError:
     name = mark.input.name
     held = quoted(text[:40] for text in mark.summary().examples)
@@ -295,6 +302,8 @@ def _miscounted(mark: Mark) -> InputError:
             Flag("--missing"),
             ". Otherwise fill in the date, even as a month or a year, or leave those rows out of the file.",
         )
+    if mark.code == "code_or_label":
+        return either_way(mark)
     if mark.code == "unknown_level":
         known = quoted(mark.input.levels or map(number_text, mark.input.grades))
         said = f"“{name}” holds {held}, but in training it held {known}. Map its values"

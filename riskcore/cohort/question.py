@@ -26,6 +26,9 @@ MEANINGS = ("events", "competing", "no_events", "unknown")  # fields that list t
 NO_TIME: dict[str, Any] = {"horizons": (), "competing": (), "competing_name": ""}
 NO_OUTCOME: dict[str, Any] = {"outcome": "", "event_name": "", "competing_name": ""}
 NO_OUTCOME |= dict.fromkeys(MEANINGS, ()) | {"prevalence": None, "preventable": None}
+# With one of these, a column's name is not that of its last word's event.
+_QUALIFYING = {"or", "and", "no", "non", "not", "nor", "never", "without", "free", "from", "of"}
+_QUALIFYING |= {"vs", "versus", "absent", "before", "after", "until", "to"}
 _OF_THE_VALUES: dict[str, dict[str, Any]] = {
     "events": {"event_name": "", "prevalence": None},
     "competing": {"competing_name": ""},
@@ -184,11 +187,22 @@ class Question:
 
     def describe(self, horizon: Horizon) -> str:
         """Names what is predicted, such as "death within 90 days"."""
-        plain = len(self.events) == 1 and says_yes(self.events[0])
+        plain = len(self.events) == 1 and _only_affirms(self.events[0], self.outcome)
         coded = self.outcome if plain else f"{self.outcome} = {' or '.join(self.events)}"
         name = self.event_name or coded
         by = "within" if self.time_unit else "by time"
         return f"{name} {by} {self.span(horizon)}" if horizon else name
+
+
+def _only_affirms(value: str, name: str) -> bool:
+    """Whether a value says no more than yes to its column's name.
+
+    >>> [_only_affirms("Disease", x) for x in ("Coronary disease", "Free of disease", "Status")]
+    [True, False, False]
+    """
+    rest = re.fullmatch(rf"((?:[^\W\d]+[ _])*){re.escape(value.casefold())}", name.casefold())
+    repeats = rest and not value.isdigit() and _QUALIFYING.isdisjoint(re.split("[ _]", rest[1]))
+    return bool(says_yes(value) or repeats)
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,23 @@ import pandas as pd
 from riskcore.cohort.question import MEANINGS
 from riskcore.editing.levels import labelled_codes, read_afresh, with_same_meanings
 from riskcore.errors import InputError
+from riskcore.inputs.idle_settings import unmatched
 from riskcore.inputs.levels import Levels, same_word
 from riskcore.inputs.schema import MOST_GRADES
 from riskcore.inputs.table import Table
+from riskcore.inputs.twin_codes import are_twins, told_apart
 from riskcore.inputs.values import as_levels, level_text
+from riskcore.models.formulas import sources_in, work_out
 from riskcore.models.published.kind import PUBLISHED
-from riskcore.sources.dictionary import Entry
+from riskcore.models.specified.kind import SPECIFIED
+from riskcore.models.specified.terms import parse_terms
+from riskcore.models.specified.variables import column_of
+from riskcore.preparation.formula import names_in
+from riskcore.sources.dictionary import Entry, letters_of
 from riskcore.sources.missing_values import marker_key, no_answers
 from riskcore.sources.normalisation import is_missing, name_key
 from riskcore.sources.options import ColumnOptions
+from riskcore.sources.value_lists import codes_in
 from riskcore.study.settings import Settings
 from riskcore.text import quoted
 
@@ -51,21 +59,40 @@ def with_values_described(table: Table, old: Settings, name: str, entry: Entry) 
     if name == old.question.patient:
         return Described(old)
     new = chosen
-    if entry.missing and set(entry.missing) != set(chosen.missing):
-        new = replace(new, missing=entry.missing)
+    missing, notes = _missing_codes(table, name, entry, chosen)
+    if missing and set(missing) != set(chosen.missing):
+        new = replace(new, missing=missing)
     if entry.kind not in (None, input.kind):
         new = replace(new, kind=entry.kind, merge={} if chosen.labelled else chosen.merge)
     given = [] if chosen.identifier else [(code, label) for code, label in entry.values if label]
-    notes: list[str] = []
     is_news = dict(given) != labels_in_use(table, chosen, name) or new.kind != chosen.kind
     if given and is_news and entry.kind not in ("date", "text"):
-        new, notes = _labelled(table, old, name, given, entry.kind, new)
+        new, more = _labelled(table, old, name, replace(entry, values=tuple(given)), new)
+        notes += more
     if new == chosen:
         return Described(old, notes)
     if new.labelled or new.kind == "category":  # a code that was taken for a gap stays one
         labelled = set(map(same_word, new.merge))
         new = _with_missing(new, [c for c in input.presumed if same_word(c) not in labelled])
     return Described(_checked(table, old, name, new), notes)
+
+
+def with_gaps_described(table: Table, old: Settings, name: str, entry: Entry) -> Described:
+    """Sets the missing codes alone. A code for no value must not pass for an amount because labels are refused."""
+    unknown = no_answers(dict(entry.values)) if table.inputs[name].kind == "number" else []
+    missing = (*(entry.missing or old.reading.column(name).missing), *unknown)
+    return with_values_described(table, old, name, Entry(name, missing=missing))
+
+
+def _missing_codes(
+    table: Table, name: str, entry: Entry, chosen: ColumnOptions
+) -> tuple[tuple[str, ...], list[str]]:
+    """Takes the codes out of a text such as “99 = not done”, unless a cell holds that very text."""
+    idle = unmatched((x for x in entry.missing if x not in chosen.missing), [table.sources[name]])
+    codes = {x: codes_in(x) if x in idle else [x] for x in entry.missing}
+    unread = [x for x in codes if not codes[x]]
+    note = f"{quoted(unread)} is no missing code. List each one, as in 999; -9"
+    return tuple(dict.fromkeys(c for each in codes.values() for c in each)), [note] * bool(unread)
 
 
 def _with_missing(options: ColumnOptions, codes: Sequence[str]) -> ColumnOptions:
@@ -78,8 +105,7 @@ def _labelled(
     table: Table,
     old: Settings,
     name: str,
-    given: list[tuple[str, str]],
-    kind: str | None,
+    entry: Entry,
     new: ColumnOptions,
 ) -> tuple[ColumnOptions, list[str]]:
     """Labels that cover the column make it a category. On a few values of a measurement, they do not."""
@@ -87,7 +113,23 @@ def _labelled(
     gaps = set(map(marker_key, (*new.missing, *old.reading.missing)))
     cells = (text for text in column.distinct()[0] if not is_missing(text))
     held = list(dict.fromkeys(level_text(x) for x in cells if marker_key(x) not in gaps))
-    labels = _each_code_once(given, held)
+    labels, kind = _each_code_once(list(entry.values), held), entry.kind
+    twins = []
+    if are_twins(labels):
+        # An export of labels has them as its headings too.
+        is_export = name_key(entry.name) != name_key(column.name) and (
+            letters_of(entry.heading) == letters_of(column.name) != ""
+        )
+        words = set(map(same_word, held))
+        as_codes, as_labels = (
+            len(words & set(map(same_word, x))) for x in (labels, labels.values())
+        )
+        holds_labels = as_labels > as_codes or (as_labels == as_codes and is_export)
+        labels = told_apart(labels, holds_labels)
+        twins.append(
+            f"some labels are also codes. The file was taken to hold {'labels' if holds_labels else 'codes'}, "
+            f"so “{next(iter(labels))}” is shown as “{next(iter(labels.values()))}”"
+        )
     known = Levels(labels.values(), labels)
     own = {code: same_word(label) for code, label in column.codes.items()}
     found = {text: known.find(text) for text in held}
@@ -121,10 +163,8 @@ def _labelled(
         few = len(held) <= 3 * MOST_GRADES
         what = quoted(sorted(bare)[:_MOST_NAMED]) if few else f"{len(bare):,} of its values"
         notes.append(f"the dictionary has no label for {what}, which the file holds")
-    if kind == "number":
-        notes.append("every value has a label, so it is read as a category")
     as_chosen = chosen.kind if chosen.kind == "category" else None
-    return replace(new, kind=as_chosen, merge=merge | blanks, labelled=True), notes
+    return replace(new, kind=as_chosen, merge=merge | blanks, labelled=True), twins + notes
 
 
 def _each_code_once(given: list[tuple[str, str]], held: list[str]) -> dict[str, str]:
@@ -199,7 +239,31 @@ def _checked(table: Table, old: Settings, name: str, new: ColumnOptions) -> Sett
         now = _worked_out(table.with_values([(input, values, [])]), after)
         if then is not None and (now is None or not then.equals(now)):
             raise InputError("A formula needs its values as they are.")
+    _check_terms(table, values, name, old)
     return after
+
+
+def _check_terms(table: Table, values: pd.Series, name: str, old: Settings) -> None:
+    """Refuses new values under which a formula in the user's regression would give something else."""
+    if old.reading.column(name).labelled:  # a term's words mean whoever now has them
+        return
+    spelt = {name_key(each): each for each in table.frame.columns}
+    gapped = table.frame.assign(**{name: table.frame[name].where(values.notna())})
+
+    def result(formula: str, frame: pd.DataFrame) -> pd.Series | None:
+        read = [spelt[key] for key in map(name_key, names_in(formula)) if key in spelt]
+        with suppress(InputError):
+            return work_out(formula, frame, sources_in(frame, read)).values
+        return None
+
+    for term in parse_terms(old.of(SPECIFIED).terms):
+        for factor in term:
+            formula = f"0 + ({factor.formula})" if factor.shape == "spline" else factor.formula
+            if column_of(formula) or name_key(name) not in map(name_key, names_in(formula)):
+                continue
+            then, now = (result(formula, x) for x in (gapped, table.frame.assign(**{name: values})))
+            if then is not None and then.nunique() > 1 and (now is None or not then.equals(now)):
+                raise InputError(f"The term “{factor.text}” needs its values as they are.")
 
 
 def _worked_out(table: Table, settings: Settings) -> pd.DataFrame | None:

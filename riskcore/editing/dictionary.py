@@ -3,14 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from riskcore.editing.columns import with_identifier
-from riskcore.editing.described_values import Described, with_values_described
+from riskcore.editing.described_values import Described, with_gaps_described, with_values_described
 from riskcore.editing.edit import Edit, with_question
 from riskcore.editing.levels import read_afresh
 from riskcore.editing.references import with_names
 from riskcore.errors import InputError
+from riskcore.inputs.idle_settings import unmatched
 from riskcore.inputs.table import Table
 from riskcore.sources.dictionary import Entry, letters_of
 from riskcore.sources.normalisation import key, name_key
@@ -61,6 +63,9 @@ def imported(table: Table, settings: Settings, entries: Sequence[Entry]) -> Impo
             except InputError as error:
                 why = error.without_flags.split(". ")[0].rstrip(".")
                 found = Described(after, [f"its kind and values were left as they were. {why}"])
+                with suppress(InputError):
+                    gaps = with_gaps_described(table, after, name, entry)
+                    found = Described(gaps.settings, [*found.notes, *gaps.notes])
             after = found.settings
             notes += found.notes
         warnings += [f"“{name}”: {note}." for note in notes]
@@ -168,8 +173,11 @@ def _changes(table: Table, before: Settings, after: Settings) -> list[str]:
     ]
     lists["No longer marked as identifiers"] = [n for n in marks if not now(n).identifier]
     said += [f"{what}: {_some(names)}." for what, names in lists.items() if names]
-    if gaps := [f"{quoted(now(name).missing)} in “{name}”" for name in changed("missing")]:
-        said.append(f"Read as missing: {'; '.join(gaps)}.")
+    idle = {n: unmatched(now(n).missing, [table.sources[n]]) for n in changed("missing")}
+    held = {n: [code for code in now(n).missing if code not in idle[n]] for n in idle}
+    for what, codes in (("Read as missing", held), ("Missing codes that no cell holds", idle)):
+        if gaps := [f"{quoted(each)} in “{name}”" for name, each in codes.items() if each]:
+            said.append(f"{what}: {'; '.join(gaps)}.")
     if (then := before.question.events) != (events := after.question.events):
         said.append(f"The same patients have the event: {quoted(then)} is now {quoted(events)}.")
     return said

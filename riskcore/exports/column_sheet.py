@@ -27,7 +27,9 @@ def column_sheet(table: Table, settings: Settings) -> pd.DataFrame:
             values = value_lists.as_text((dict.fromkeys(bare, "") | labels).items())
             missing = typed_lists.as_text(chosen.missing)
         marked = "yes" if chosen.identifier else ""
-        rows.append((name, input.label, input.unit, input.kind, values, missing, marked))
+        # Numbers that may be codes are left open, since labels would make a category of them.
+        kind = "" if values and input.kind == "number" and not chosen.kind else input.kind
+        rows.append((name, input.label, input.unit, kind, values, missing, marked))
     return pd.DataFrame(rows, columns=_HEADINGS, dtype="str")
 
 

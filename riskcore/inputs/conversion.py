@@ -1,6 +1,7 @@
 """Converting cells to values. A value depends on its own cell and its `Input`.
 
-The one exception is a date that could have the day or the month first, for which its column is asked.
+Its column is asked only about a date that could have the day or the month first, and a cell that could be
+a code or a label.
 """
 
 import re
@@ -19,6 +20,7 @@ from riskcore.inputs.levels import Levels, same_word, says_yes
 from riskcore.inputs.marks import UNRELIABLE, Mark
 from riskcore.inputs.schema import Input
 from riskcore.inputs.times import Times
+from riskcore.inputs.twin_codes import in_doubt
 from riskcore.inputs.values import as_category, level_text
 from riskcore.sources.cells import HOURS, Column
 from riskcore.sources.dates import (
@@ -65,7 +67,10 @@ def _by_value(input: Input) -> dict[object, str]:
 
 
 class CellReader:
-    """Reads the cells of one column. `mapped` and `decimal` are what the user said about this file."""
+    """Reads the cells of one column. `mapped` and `decimal` are what the user said about this file.
+
+    A file that `is_new` may be written otherwise than the training file.
+    """
 
     def __init__(
         self,
@@ -73,12 +78,17 @@ class CellReader:
         column: Column,
         mapped: Mapping[str, str] | None = None,
         decimal: str | None = None,
+        is_new: bool = False,
     ) -> None:
         self._input = input
         self._column = column
         self._decimal = decimal
         self._mapped = {same_word(old): new for old, new in (mapped or {}).items()}
         self._merge = {same_word(old): new for old, new in input.merge.items()}
+        # Few columns could be in doubt at all, and only theirs are looked through.
+        self.twins = in_doubt(input.merge, ()) if is_new else set()
+        if self.twins:
+            self.twins = in_doubt(input.merge, column.distinct()[0]) - self._mapped.keys()
         self._markers = set(map(marker_key, input.missing))
         self._by_value = _by_value(input) if input.kind == "number" else {}
         presumed = filter(None, map(parse_number, input.presumed))
@@ -203,6 +213,8 @@ class CellReader:
         """Applies the user's corrections and the file's value labels. None is a missing value."""
         if not text and self._input.blank_as is not None:
             return self._blank, ["blank"]
+        if self.twins and same_word(text) in self.twins:
+            return None, ["code_or_label"]
         label = self._label(text)
         for replacements, code in ((self._mapped, "mapped"), (self._merge, "merged")):
             for word in (same_word(each) for each in (text, label) if each and replacements):

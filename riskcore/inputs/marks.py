@@ -29,6 +29,7 @@ UNRELIABLE = frozenset(
         "other_column_unit",
         "unstated_unit",
         "unknown_level",
+        "code_or_label",
         "far_outside",
         "unreadable_date",
         "ambiguous_date",
@@ -125,8 +126,9 @@ def check_levels(input: Input, values: pd.Series) -> list[Mark]:
 
 
 def summarised(marks: Iterable[Mark], rows: int) -> list[Notice]:
-    """Counts the marked cells, doubts first. Some values are always outside the usual range."""
-    telling = [mark for mark in marks if mark.code != "outside" or 2 * len(mark.rows) > rows]
+    """Counts the marked cells, doubts first. Labels are no news, nor a few values outside the usual range."""
+    news = (mark for mark in marks if mark.code != "merged")
+    telling = [mark for mark in news if mark.code != "outside" or 2 * len(mark.rows) > rows]
     telling.sort(key=lambda mark: mark.code not in UNRELIABLE)
     return [mark.notice(count=len(mark.rows)) for mark in telling]
 

@@ -194,7 +194,7 @@ def apply_schema(
             input = replace(input, missing=(), presumed=(), blank_as=None, merge={}, codes={})
         mapped = mapping.levels_of(column)
         decimal = said.decimal or (mark_in_training(input, column) if own else None)
-        reader = CellReader(input, column, mapped, decimal)
+        reader = CellReader(input, column, mapped, decimal, is_new=not own)
         reader.check_mapping(mapped)
         return (input, *reader.times()) if input.kind == "date" else (input, *reader.convert())
 

@@ -45,6 +45,8 @@ OF_CELLS = {
     "month_first": "dates were read with the month first",
     "short_year": f"two-digit years were read as {FIRST_YEAR_OF_TWO_DIGITS} to {FIRST_YEAR_OF_TWO_DIGITS + 99}",
     "unreadable": "{it} is text among the numbers, and was read as missing",
+    "code_or_label": "{it} could be a code or a label, and was read as missing; "
+    "say which level it is (--map-level, or “Match values” in the app)",
     "ambiguous_number": f"{{it}} could have a decimal mark or a thousands separator; {_SAY_THE_MARK}",
     "mark_read_both_ways": "a mark that other cells use for decimals was read as a thousands separator, "
     f"so values may be a thousand times too large; {_SAY_THE_MARK}",

@@ -163,9 +163,12 @@ def _of_rows(name: str, rows: list[Row]) -> Entry:
     if "=" in unit:  # one column may serve for both
         unit, listed = "", f"{listed}\n{unit}".strip()
     values = pairs_in(listed)
-    unread += ["its value labels are not written as in 1 = Male; 2 = Female"] * (
-        "=" in listed and not values
+    # A range, a unit or a bare list of values labels nothing.
+    beside = re.findall(
+        r"[^\W\d]{2,}\W*\b\d\b|\b\d\b\W*[^\W\d]{2,}", re.sub(r"\bto\b|\bor\b", "-", listed)
     )
+    if not values and ("=" in listed or len(beside) > 1):
+        unread.append("its value labels are not written as in 1 = Male; 2 = Female")
     values += [(tidy(row["code"]), tidy(row["meaning"])) for row in rows if row.get("code")]
     return Entry(
         name,

@@ -10,17 +10,25 @@ import pytest
 from riskcore import InputError, load_study
 from riskcore.cli.options import ColumnsDescribed, QuestionOptions
 from riskcore.cli.settings import with_described
+from riskcore.cohort.cohort import check_outcomes
 from riskcore.cohort.question import Question
 from riskcore.editing import question
 from riskcore.editing.dictionary import imported
 from riskcore.editing.file_replacement import carry_over
+from riskcore.editing.patient import as_typed, read_field
 from riskcore.editing.small_codes import as_categories, small_codes
+from riskcore.exports.calculator.cells import read_cell
 from riskcore.exports.column_sheet import column_sheet
 from riskcore.exports.result_tables import to_csv
 from riskcore.exports.xlsx_table import to_workbook
 from riskcore.inputs.conditions import Condition
+from riskcore.inputs.marks import summarised
+from riskcore.inputs.schema import FileMapping, Input, InputSchema
+from riskcore.inputs.table import apply_schema
+from riskcore.models.specified.kind import SPECIFIED, SpecifiedOptions
 from riskcore.preparation.steps import Derive, Preparation
 from riskcore.sources.dictionary import read_dictionary
+from riskcore.sources.files import cells_of
 from riskcore.sources.options import ReadOptions
 from riskcore.sources.value_lists import as_text, pairs_in
 from riskcore.study.doubts.review import review
@@ -148,9 +156,17 @@ def test_lists_of_value_labels():
         "0 = No / 1 = Yes",
         "(0) No; (1) Yes",
         "0 No, 1 Yes",
+        "No (0), Yes (1)",
+        "(0 = No; 1 = Yes)",
+        "(0) No (1) Yes",
+        "0 (No), 1 (Yes)",
+        "0: No / 1: Yes",
+        "Value 0: No -- Value 1: Yes",
     ):
         assert pairs_in(text) == [("0", "No"), ("1", "Yes")]
     assert pairs_in("1 = BMI <=25, 2 = BMI >25") == [("1", "BMI <=25"), ("2", "BMI >25")]
+    assert pairs_in("1, Low (0) | 2, High (1)") == [("1", "Low (0)"), ("2", "High (1)")]
+    assert "not written as" in bring("Name,Values\nsmokes,no is 1 and yes is 2")[0].warnings[0]
     awkward = [("-1", 'a "b"; 2 = c'), ("<5", "x|y,"), ("M", "1, 2 or 3"), ("4", "")]
     assert pairs_in(as_text(awkward)) == awkward
 
@@ -280,7 +296,8 @@ def test_the_sheet_holds_no_patient_and_changes_nothing(tmp_path):
             again = imported(table, found.settings, read_dictionary(content))
             assert (again.settings, again.warnings) == (found.settings, [])
     filled = sheet.replace("1 =; 2 =; 3 =", "1 = A; 2 = B; 3 = C")
-    assert bring(to_csv(filled), found.settings, frame)[1].inputs["pain"].levels == ("A", "B", "C")
+    found, table = bring(to_csv(filled), found.settings, frame)
+    assert (table.inputs["pain"].levels, found.warnings) == (("A", "B", "C"), [])
 
 
 def test_small_codes_become_categories_in_one_step():
@@ -323,4 +340,61 @@ def test_commands_take_a_dictionary_to_the_model_and_new_files(command, tmp_path
     assert command("prepare", "raw.csv", *given, "--out", "p.csv").status == 0
     assert set(pd.read_csv(tmp_path / "p.csv")["status"]) == {"Alive", "Dead"}
     command("inspect", "raw.csv", "--codes-as-categories", "--write-dictionary", "sheet.csv")
+    assert command("inspect", "raw.csv", "--write-dictionary", "sheet.csv").status != 0
     assert "pain,,,category,1 =; 2 =; 3 =,," in (tmp_path / "sheet.csv").read_text()
+
+
+@pytest.mark.parametrize("holds", ["codes", "labels"])
+def test_a_label_that_is_also_a_code_is_never_taken_for_it(holds):
+    shift = holds == "labels"
+    frame = clinic().assign(pain=clinic()["pain"] - shift)
+    table = bring("Name,Values\npain,1 = 0; 2 = 1; 3 = 2", frame=frame)[1]
+    low, middle, high = levels = ("0 (code 1)", "1 (code 2)", "2 (code 3)")
+    assert table.frame["pain"].tolist() == [levels[code - 1] for code in clinic()["pain"]]
+
+    def read(*cells, **mapped):
+        new = cells_of(pd.DataFrame({"pain": cells}))
+        return apply_schema(InputSchema(table.inputs), new, FileMapping(levels=mapped))
+
+    as_in_training = read(*(code - shift for code in (1, 2, 3)))
+    assert as_in_training.frame["pain"].tolist() == [low, middle, high]
+    assert summarised(as_in_training.marks, 3) == []
+    assert read(1, 2).marked("pain", "code_or_label").all()
+    assert read(0, 1, 2, 3).frame["pain"].count() == 1
+    assert read(1, 2, pain={"1": middle, "2": high}).frame["pain"].tolist() == [middle, high]
+    assert read(middle).frame["pain"].tolist() == [middle]
+    assert "code_or_label" in read_cell(table.inputs["pain"], False).codes
+    with pytest.raises(InputError, match="“pain” holds “1”, “2”, which could be codes or labels"):
+        check_outcomes(read(1, 2), Question("pain", (high,)))
+
+
+@pytest.mark.parametrize(
+    "codes", ["99 = not done", "99 (not done)", "-9 or 99", "not done = 99", "-9=lost 99=not done"]
+)
+def test_missing_codes_may_come_with_words(codes):
+    frame = clinic()
+    frame.loc[:9, "weight"] = 99
+    found, table = bring(f"Name,Missing codes\nweight,{codes}\nscore,17 or more", frame=frame)
+    assert table.frame[["weight", "score"]].isna().sum().tolist() == [10, 0]
+    assert "Read as missing: “99” in “weight”." in found.done
+    assert found.warnings[0].startswith("“score”: “17 or more” is no missing code")
+
+
+@pytest.mark.parametrize(
+    ("term", "kind"),
+    [("(pain > 1)", "number"), ("(PAIN = 2)", "number"), ("(pain = 'B')", "category")],
+)
+def test_a_term_keeps_its_numbers_but_not_their_missing_codes(term, kind):
+    frame = clinic()
+    frame.loc[:9, "pain"] = 4
+    start = ASKED.with_options(SPECIFIED, SpecifiedOptions(f"weight + {term}"))
+    table = bring("Name,Values\npain,1 = A; 2 = B; 3 = C; 4 = Unknown", start, frame)[1]
+    assert table.inputs["pain"].kind == kind
+    assert table.frame["pain"].isna().sum() == (10 if kind == "number" else 0)
+
+
+def test_a_typed_code_means_what_its_cell_does():
+    number = Input("x", "number", missing=("999", "lost"), merge={"1": "0", "2": "1", "3": "2"})
+    assert [read_field(number, x) for x in ("999,0", "Lost", "2", "998")] == [None, None, 1, 998]
+    assert as_typed({"x": 1.0}, InputSchema({"x": number})) == {"x": "2"}
+    assert read_field(Input("x", "date", missing=("1911-11-11",)), "1911-11-11") is None

@@ -107,9 +107,12 @@ class _Known:
 
     def __init__(self, input: Input) -> None:
         self._input = input
-        self._reader = CellReader(input, Column(pa.chunked_array([], pa.string()), input.name))
+        self._reader = CellReader(
+            input, Column(pa.chunked_array([], pa.string()), input.name), is_new=True
+        )
         self.other_code = self._read("\N{REPLACEMENT CHARACTER}")[1]
         own = [*input.levels, *input.codes, *input.merge, *input.missing, *input.presumed]
+        own += sorted(self._reader.twins)
         spellings = list(dict.fromkeys([*own, *sorted(MISSING), *_NO_VALUE, *sorted(ANSWERS)]))
         self.exact: dict[str, _Answer] = {}
         self.folded: dict[str, _Answer] = {}

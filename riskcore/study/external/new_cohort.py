@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.arrays import Floats, Ints
-from riskcore.cohort.cohort import Cohort, check_outcomes, select_patients
+from riskcore.cohort.cohort import Cohort, check_outcomes, either_way, select_patients
 from riskcore.cohort.question import Question, is_unknown
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.conditions import Condition
@@ -213,6 +213,9 @@ def new_cohort(
     beyond = {name_key(c.column) for c, rows in table.outside.items() if rows[cohort.rows].any()}
     used = set().union(*(model.inputs for model in study.models.values()))
     used = study.scorer.with_sources(used)
+    for mark in scores.marks:
+        if mark.code == "code_or_label" and mark.input.name in used:
+            raise either_way(mark)
     for name in sorted(n for n in used if n in table.frame and name_key(n) not in beyond):
         _check_recognised(study.schema[name], scores, cohort.rows)
     if not study.training:

@@ -23,7 +23,7 @@ _MISSING = "\0missing"
 _FEW_VALUES = 8
 _TO_MATCH = (
     *("unknown_level", "rare_level", "unnamed_level", "new_grade"),
-    *("other_letter", "unreadable", "mapped"),
+    *("other_letter", "code_or_label", "unreadable", "mapped"),
 )
 
 
