@@ -170,7 +170,9 @@ def test_the_form_says_what_the_patient_page_says(opened, name):
         if page.inner_text("#decision").startswith("No decision yet"):
             assert theirs.reason == "check_input" and len(typed) < len(patient)
         else:
-            assert page.inner_text("#decision") == decision.text
+            # The Patient page goes on to give the first reason, which is among the notes here.
+            said = page.inner_text("#decision")
+            assert said and decision.text.startswith(said)
         assert page.inner_text("#picture p") == sections.pictures(study, theirs)[0].caption
         assert page.locator(".circles .event").count() == round(100 * theirs.risks[study.chosen][0])
         shares = [s for n, s in theirs.contributions.items() if n in Program(study).used and s][:8]
