@@ -85,9 +85,10 @@ def _require_enough(patients: pd.DataFrame, usable: int, full: str) -> None:
     held_back = int((~patients[full] & patients["reliable"] & ~patients["trained"]).sum())
     if held_back > usable < FEW_EVENTS:
         raise InputError(
-            f"Too many outcomes are still due. Only {usable:,} lie in a stretch of patients in which four in five "
-            f"are in, and another {held_back:,} do not. Events are entered first, so the new risks would be too "
-            "high. Add the other patients' outcomes, and any longer follow-up, first."
+            "Too many outcomes are still due. An outcome counts once four in five of the patients around it have "
+            f"theirs, and that is so for {f'only {usable:,}' if usable else 'none'} of the {usable + held_back:,} "
+            "that are in. Events are entered first, so the new risks would be too high. Add the other patients' "
+            "outcomes, and any longer follow-up, first."
         )
     if not usable:
         raise InputError(

@@ -23,7 +23,6 @@ from riskcore.inputs.marks import (
 )
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, InputSchema
 from riskcore.inputs.table import Table, apply_schema
-from riskcore.inputs.values import require_columns
 from riskcore.models.protocol import Risks
 from riskcore.models.registry import FittedModels
 from riskcore.notices import Notice, of_counts
@@ -151,14 +150,14 @@ class Scorer:
                 Flag(f"--table {further}=FILE"),
                 f", or a file that has its columns, such as “{example}”.",
             )
-        if lacking and all(self.schema[name].untrained for name in self.predictors):
+        if lacking:
+            is_given = all(self.schema[name].untrained for name in self.predictors)
             raise InputError(
                 f"The model needs columns that the data lacks: {quoted(lacking)}. Add them, or say "
                 "which of the file's columns they are",
                 Flag("--map"),
-                ".",
+                "." if is_given else ". The cells of an added column may be empty.",
             )
-        require_columns(table.inputs, sources)
 
     def score(
         self,
