@@ -161,8 +161,8 @@ class _Writer:
         self.paragraph(grid.title, "Caption")
         if grid.checklists:
             self._checklists(grid.checklists)
-        table = self._table(len(grid.lines), grid.width, "Risk Chart")
-        cells = [row.cells for row in table.rows]
+        table = self._table(len(grid.lines) + 1, grid.width, "Risk Chart")
+        *cells, below = (row.cells for row in table.rows)
         for cell in (cell for row in cells for cell in row):
             self._write(cell.paragraphs[0], "", "Square")
         for each in (each for line in grid.lines for each in line):
@@ -177,14 +177,19 @@ class _Writer:
         # A merge leaves new paragraphs, which must also keep the chart on one page.
         for paragraph in table._tbl.xpath(".//w:p"):
             paragraph.style = self._styles["Square"]
-        self.paragraph("", "Gap").paragraph_format.keep_with_next = True
-        if grid.legend:
-            table = self._table(1, len(grid.legend), "Risk Chart")
-            for cell, (shade, words) in zip(table.rows[0].cells, grid.legend, strict=True):
-                fill, ink = SHADES[shade]
-                _run(self._write(cell.paragraphs[0], "", "Square"), words, ink)
-                _decorate(cell, shading(fill))
-        self._after_table(" ".join(grid.notes))
+        self._legend(below[0].merge(below[-1]), grid)
+        self._after_table("")
+
+    def _legend(self, cell: _Cell, grid: Grid) -> None:
+        """It is the grid's last row, since LibreOffice keeps rows together but not two tables."""
+        line = self._write(cell.paragraphs[0], "", "Table Note")
+        line.alignment = WD_ALIGN_PARAGRAPH.CENTER
+        for shade, words in grid.legend:
+            fill, ink = SHADES[shade]
+            swatch = _run(line, f"   {words}   ".replace(" ", "\u00a0"), ink)
+            swatch._r.get_or_add_rPr().append(shading(fill))
+            line.add_run(" ")
+        self._write(cell.add_paragraph(), " ".join(grid.notes), "Table Note")
 
     def _label(self, cell: _Cell, label: Label) -> None:
         fill, ink = ("#454B57", "#FFFFFF") if label.is_on else ("#E4E4E4", "#000000")
