@@ -7,6 +7,8 @@ import numpy as np
 from riskcore.arrays import Floats
 from riskcore.stats.links import expit
 
+NO_HAZARD = -50.0  # on the log scale
+
 
 @dataclass(frozen=True)
 class Baseline:

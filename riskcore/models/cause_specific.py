@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from riskcore.arrays import Floats, Ints
-from riskcore.models.baseline_hazards import Baseline
+from riskcore.models.baseline_hazards import NO_HAZARD, Baseline
 from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import Prior, fit_shrunken
 from riskcore.stats.design import Design
@@ -14,7 +14,6 @@ from riskcore.stats.outcome import CompetingRisks
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 _MOST_SPANS = 20  # up to each horizon from the one before
-_NO_HAZARD = -50.0  # on the log scale
 
 
 def fit_cause_specific(
@@ -45,7 +44,7 @@ def baseline_of(sample: Sample, scores: list[Floats], horizons: Sequence[float])
         return np.bincount(step, values[either.event], len(either.times)).astype(float)
 
     span, ends = _spans(either.times, by_step(sample.count), horizons)
-    log_hazards = np.full((max(ends), 2), _NO_HAZARD)
+    log_hazards = np.full((max(ends), 2), NO_HAZARD)
     for index, (kind, score) in enumerate(zip((cut.event, cut.competing), scores, strict=True)):
         steps = either.log_hazard_steps(score)
         part = by_step(weight * kind) / by_step(weight)

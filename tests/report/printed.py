@@ -42,3 +42,8 @@ def text_of(blocks):
                 said += [block.title, *block.notes]
                 said += (" ".join([each.risk, *each.details, each.summary]) for each in squares)
     return "\n".join(said)
+
+
+def number(text):
+    """A log hazard of “none” is that of 0."""
+    return -float("inf") if text == "none" else float(text.replace("−", "-"))

@@ -30,7 +30,7 @@ from riskcore.study.updating.recalibration import recalibrate
 from tests import designs
 from tests.models.test_specified import ward
 from tests.report.office import as_pdf
-from tests.report.printed import blocks_of, charts, tables, text_of, whole
+from tests.report.printed import blocks_of, charts, number, tables, text_of, whole
 from tests.report.test_specified import OPTIONS, QUESTIONS
 from tests.simulate import logistic_cohort, trained, written
 
@@ -210,10 +210,6 @@ def test_numbers_at_risk_are_at_round_times(heart):
     rows = heart.study.model(MODELS["modular"]).row_of(heart.scores(heart.frame).values)
     followed = heart.frame[heart.study.question.time][rows == np.bincount(rows).argmax()]
     assert [(followed >= time).sum() for time in times] in [row[1:] for row in table.rows]
-
-
-def number(text):
-    return float(text.replace("−", "-"))
 
 
 def printed_score(table, patient, labels):

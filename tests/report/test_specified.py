@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from riskcore.cohort.question import Question
+from riskcore.models.baseline_hazards import NO_HAZARD, Baseline
 from riskcore.models.formulas import work_out
 from riskcore.models.registry import MODELS
 from riskcore.models.sample import Sample
@@ -18,11 +19,13 @@ from riskcore.report.blocks import Listing
 from riskcore.report.charts.chart import Chart
 from riskcore.report.charts.interactive import to_plotly
 from riskcore.report.charts.static import to_image
+from riskcore.report.content.worked import hazards_table
 from riskcore.report.disclosure import for_printing
 from riskcore.report.explanation import explain
 from riskcore.study.settings import Settings
 from riskcore.study.training.train import Upload, train
 from tests.models.test_specified import ward
+from tests.report.printed import number
 from tests.simulate import as_csv, written
 
 OPTIONS = SpecifiedOptions("(age / 10)*sex + ln(urea) + spline(sodium) + stage", {"stage": "II"})
@@ -69,7 +72,8 @@ def test_what_is_shown_gives_the_models_risks(kind, monkeypatch):
         (printed, [b for b in shown if isinstance(b, Listing)]),
         (listed, baseline),
     ):
-        rows = np.array(tables[0].rows if tables else [], dtype=float)
+        cells = tables[0].rows if tables else []
+        rows = np.array([[number(str(cell)) for cell in row] for row in cells])
         if kind == "yes/no":
             risks = 1 / (1 + np.exp(-scores[0][:, None]))
         elif kind == "timed":
@@ -103,3 +107,10 @@ def test_what_is_shown_gives_the_models_risks(kind, monkeypatch):
     charts = [block for block in ratios.blocks(study, inference) if isinstance(block, Chart)]
     assert len(charts) == 2 and all(to_plotly(each) and to_image(each, "svg") for each in charts)
     assert charts[0].series[1].x[3] == found[3]["ratio"]
+
+
+def test_a_span_with_no_event_of_a_kind_says_so():
+    baseline = Baseline(np.array([[-4.68762714, NO_HAZARD], [-4.34809163, -6.73101714]]), (2,))
+    table = hazards_table(["Span"], [["1"], ["2"]], baseline, 5)
+    assert table.rows == [["1", "−4.68763", "none"], ["2", "−4.34809", "−6.73102"]]
+    assert "a or b is 0" in table.note

@@ -15,11 +15,10 @@ from riskcore.report.content.slot_scores import (
     TO_RISK,
     recalibration_step,
     score_lines,
-    score_text,
     scores_table,
     worked_scores,
 )
-from riskcore.report.content.worked import SPANS, worked_spans
+from riskcore.report.content.worked import NONE_IN_FULL, SPANS, hazards_table, worked_spans
 from riskcore.report.explanation import RARE_LEVELS, Explanation, Printed
 from riskcore.study.evidence.effects import regression_effects
 from riskcore.text import counted
@@ -37,7 +36,7 @@ _WITH_COMPETING = (
     "Regression: let s be the score from 'Regression scores', and c that from 'Competing scores'. Start with "
     "risk = 0 and free = 1. For each of the horizon's lines in 'Baseline hazards', in order, take "
     "a = exp(s + Event) and b = exp(c + Competing); add free × (1 − exp(−a − b)) × a/(a + b) to the risk; and "
-    "multiply free by exp(−a − b)."
+    f"multiply free by exp(−a − b). {NONE_IN_FULL}"
 )
 
 
@@ -56,9 +55,8 @@ class RegressionExplanation(Explanation[RegressionModel]):
         worked = Listing("The worked example", ["Predictor", "Value", *columns], rows)
         example: list[Block] = [worked]
         if rival:
-            spans = rival.baseline.log_hazards[: rival.baseline.ends[0]]
-            lines = [[str(n), *map(score_text, each)] for n, each in enumerate(spans, start=1)]
-            tables.append(Listing("Baseline log hazards", ["Span", "Event", "Competing"], lines))
+            spans = [[str(span + 1)] for span in range(rival.baseline.ends[0])]
+            tables.append(hazards_table(["Span"], spans, rival.baseline, 4))
             example.append(worked_spans(rival.baseline, *totals))
         how = Text(f"{LOOK_UP} " + (SPANS if rival else f"Then {TO_RISK[model.learner]}."))
         last_step = recalibration_step(study, self.key)

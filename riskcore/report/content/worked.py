@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riskcore.models.baseline_hazards import Baseline
+from riskcore.models.baseline_hazards import NO_HAZARD, Baseline
 from riskcore.report.blocks import Cell, Listing
 from riskcore.text import number_text
 
@@ -14,6 +14,23 @@ SPANS = (
     "a = exp(score + Event) and b = exp(competing score + Competing); add "
     "free × (1 − exp(−a − b)) × a/(a + b) to the risk; and multiply free by exp(−a − b)."
 )
+NONE_IN_FULL = f"A log hazard of {NO_HAZARD:g} stands for no such event in that span."
+_NONE = "“none”: no such event fell in that span, so its a or b is 0. Skip a span that has neither."
+
+
+def hazards_table(
+    columns: Sequence[str], spans: Sequence[Sequence[str]], baseline: Baseline, decimals: int
+) -> Listing:
+    """Prints the log hazards of the first spans. `spans` has the cells that name each, under `columns`."""
+
+    def shown(value: float) -> str:
+        is_none = math.isclose(value, NO_HAZARD)
+        return "none" if is_none else f"{value:z.{decimals}f}".replace("-", "−")
+
+    pairs = zip(spans, baseline.log_hazards.tolist(), strict=False)
+    rows = [[*span, *map(shown, hazards)] for span, hazards in pairs]
+    note = _NONE if any("none" in row for row in rows) else ""
+    return Listing("Baseline log hazards", [*columns, "Event", "Competing"], rows, note)
 
 
 def terms_table(title: str, parts: Sequence[tuple[str, float]], note: str = "") -> Listing:

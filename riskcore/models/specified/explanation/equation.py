@@ -1,6 +1,7 @@
 """The user's own regression as an equation, from which a reader can work out a risk."""
 
 import math
+from dataclasses import replace
 
 import pandas as pd
 
@@ -8,7 +9,13 @@ from riskcore.models.specified.inference import Inference
 from riskcore.models.specified.kind import SPECIFIED, stand_ins_text
 from riskcore.models.specified.variables import Variable
 from riskcore.report.blocks import Block, Cell, Listing, Text
-from riskcore.report.content.worked import SPANS, terms_table, worked_spans
+from riskcore.report.content.worked import (
+    NONE_IN_FULL,
+    SPANS,
+    hazards_table,
+    terms_table,
+    worked_spans,
+)
 from riskcore.study.study import Study
 from riskcore.text import number_text, quoted, span_text
 
@@ -27,15 +34,24 @@ def equation(study: Study, inference: Inference) -> list[Block]:
         shown.append(Text(f"competing score = {' '.join(rival)}"))
     risk, *rules = _how_to_compute(study)
     shown.append(Text(risk))
-    shown += [
-        Listing(each.title, each.columns, [list(map(_cell_text, row)) for row in each.rows])
-        for each in _baseline(study, "Baseline hazards" if model.competing else "Baseline survival")
-    ]
+    for each in _baseline(study, "Baseline survival"):
+        if model.competing:
+            spans = [[number_text(float(cell)) for cell in row[:2]] for row in each.rows]
+            shown.append(hazards_table(each.columns[:2], spans, model.competing.baseline, 5))
+        else:
+            rows = [[number_text(float(at)), _survival_text(float(s0))] for at, s0 in each.rows]
+            shown.append(replace(each, rows=rows))
     return [*shown, Text(" ".join(rules), "small")]
 
 
-def _cell_text(cell: Cell) -> Cell:
-    return number_text(cell, 9) if isinstance(cell, float) else cell
+def _survival_text(survival: float) -> str:
+    """Leading nines say little of the hazard, so they do not count as digits.
+
+    >>> _survival_text(0.512345678), _survival_text(0.999123456789)
+    ('0.512346', '0.999123457')
+    """
+    nines = int(-math.log10(max(1 - survival, 1e-9)))
+    return number_text(survival, 6 + nines)
 
 
 def _how_to_compute(study: Study) -> list[str]:
@@ -101,7 +117,7 @@ def tables(study: Study) -> list[Listing]:
     first = "score: add up Coefficient × Formula over the lines of 'Your regression terms'."
     if model.competing:
         columns.append("Competing coefficient")
-        first += " For the competing score, use 'Competing coefficient'."
+        first += " For the competing score, use 'Competing coefficient'. " + NONE_IN_FULL
     steps = [[step] for step in (first, *_how_to_compute(study))]
     return [
         Listing("Your regression steps", ["Step"], steps),
