@@ -383,3 +383,17 @@ def test_many_predictors_and_subgroups_go_to_the_appendices():
     study = trained(frame, Settings(question=question, folds=2, repeats=1)).study
     assert len(main_pages(report_file(study, ".pdf"))) <= 8
     assert len(tables(report(study), "Patient characteristics")[0].rows) > 60
+
+
+def test_the_first_page_is_at_the_threshold_in_use_and_saved_results_say_that_they_are_not(icu):
+    study, cohort = validated(icu, OTHERS["icu"]())
+    old = f"{100 * study.gate.plan.threshold:g}% (not the 45.5% in use)"
+    study = recalibrate(study, cohort, "other.csv", False, 0.455).study
+    document = report(study)
+    front = text_of(document.sections[0].blocks)
+    benefit = study.update.after.models[study.chosen].net_benefit.value
+    assert "The threshold in use is 45.5%. In the patients of the update, held out" in front
+    assert front.count("net benefit") == 1 and f"net benefit at it is {benefit:.3f}" in front
+    assert f"Decisions were judged at a threshold of {old}" in front
+    assert ["Threshold", old, old] in tables(document, "Table 2")[0].rows
+    assert old in text_of(blocks_of(document, "Appendix C"))

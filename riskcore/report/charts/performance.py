@@ -109,7 +109,7 @@ def decision_chart(performance: Performance) -> Chart:
         Series("line", (0, 1), (0, 0), "Flag none", Style(GREY, "dash"), size=1.5),
         upright(threshold, (-1, 1)),
     )
-    caption = "At a threshold, the highest line gives the best decisions. The upright line is the study's threshold."
+    caption = f"At a threshold, the highest line gives the best decisions. The upright line is at {100 * threshold:g}%."
     x = Axis("Threshold", percent=True, limits=(0, min(0.99, max(3 * rate, 2 * threshold))))
     y = Axis("Net benefit", limits=(-0.1 * rate, 1.05 * rate))
     return Chart("Decision curves", caption, x, y, series)

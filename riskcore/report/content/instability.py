@@ -3,6 +3,7 @@
 from riskcore.models.registry import MODELS
 from riskcore.report.blocks import Block, Listing, Text, percent
 from riskcore.report.charts.instability import crossings_chart, instability_chart
+from riskcore.report.content.threshold import threshold_in_words
 from riskcore.study.study import Study
 from riskcore.study.training.bootstrap import USUAL_RESAMPLES
 from riskcore.study.whatif import Assessment
@@ -28,7 +29,7 @@ def in_words(study: Study) -> str:
     text = (
         f"Over {found.refits:,} refits on resampled patients, a patient's risk from "
         f"{study.deciding.in_a_sentence} moved by {100 * own.change:.1f} percentage points on average, and "
-        f"{percent(own.crossed)} of decisions at the threshold of {100 * found.threshold:g}% changed."
+        f"{percent(own.crossed)} of decisions at the threshold of {threshold_in_words(study, found.threshold)} changed."
     )
     text += " That is before recalibration." if study.recalibration else ""
     text += _rough(found)
@@ -56,7 +57,7 @@ def table(study: Study) -> list[Block]:
     ]
     note = (
         f"Every step was repeated on {found.refits:,} bootstrap samples, and the original patients were scored. "
-        f"A decision changes if the risk crosses the threshold of {100 * found.threshold:g}%."
+        f"A decision changes if the risk crosses the threshold of {threshold_in_words(study, found.threshold)}."
     ) + (" Weighted to the population." if study.question.is_sampled else "")
     columns = ["Model", "Mean absolute change in risk (percentage points)", "Decisions that change"]
     return [Listing("Instability of each model", columns, rows, note)]

@@ -15,6 +15,7 @@ from riskcore.report.content import existing, size
 from riskcore.report.content.cohort import flow_table
 from riskcore.report.content.measures import HEADLINE, MEASURES, at_primary, measures_table, titles
 from riskcore.report.content.origin import origin_of
+from riskcore.report.content.threshold import if_at_another
 from riskcore.study.study import External, Study
 from riskcore.study.training.measuring import by_subgroup, repeats_of
 from riskcore.validation.estimates import Estimate
@@ -232,9 +233,10 @@ _SEPARATE = {
 
 def external_verdict(study: Study, result: External) -> list[Block]:
     known = "Not an external validation. " if result.overlaps else _SEPARATE[result.separate]
+    at = if_at_another(study, result.performances[0].threshold)
     return [
         Heading(result.name + (", before recalibration" if result.before_recalibration else "")),
-        Text(known + paragraph(result.verdict.notices), "lead"),
+        Text(known + paragraph(result.verdict.notices) + at, "lead"),
         Items(all_worded(map(study.labels.notice, result.warnings)), "warning"),
         *(Text(text) for text in all_worded(result.notes)),
     ]

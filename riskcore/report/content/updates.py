@@ -42,12 +42,10 @@ def before_and_after(study: Study, update: Update, was: str) -> Listing:
     before, after = update.before.models[was], update.after.models[study.chosen]
     answering, answering_now = update.answering_before[was], update.answering_after[study.chosen]
     patients, events = update.after.patients, update.after.events
+    then, now = update.before.threshold, threshold_in_words(study, update.after.threshold)
     rows = [
         ["Deciding model", MODELS[was].title, study.deciding.title],
-        [
-            "Threshold",
-            *(threshold_in_words(study, each.threshold) for each in (update.before, update.after)),
-        ],
+        ["Threshold", now if then == update.after.threshold else f"{100 * then:g}%", now],
     ]
     for name in _SHOWN:
         label, digits = MEASURES[name]

@@ -102,6 +102,18 @@ def internal(study: Study) -> list[Evidence]:
     return [Evidence(f"Later {who}", f"In the later {who}", later, is_later=True), own]
 
 
+def at_the_threshold(study: Study) -> Evidence | None:
+    """The most independent result at the threshold in use. A saved one stays at its own."""
+    tests = ranked(study)
+    if study.update and study.recalibration:
+        name = "Patients of the update"
+        tests.append(Evidence(name, "In the patients of the update, held out", study.update.after))
+    elif study.update:
+        tests.append(Evidence("Local patients", "In the local patients", study.update.after))
+    usable = (each for each in tests if not each.performance.problem)
+    return next((e for e in usable if e.performance.threshold == study.gate.plan.threshold), None)
+
+
 def ranked(study: Study) -> list[Evidence]:
     """What cannot be estimated comes last."""
     return sorted([*separate(study), *internal(study)], key=lambda e: bool(e.performance.problem))

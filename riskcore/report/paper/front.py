@@ -23,10 +23,6 @@ from riskcore.validation.verdict import judge_chosen
 
 WARNINGS_IN_FRONT = 5
 _HEIGHT = 360
-_FAILURES = {
-    "no_better_decisions": "It gives no better decisions than flagging everybody or nobody.",
-    "no_better_than_chance": "It does not rank patients clearly better than chance.",
-}
 
 
 def warnings(study: Study, said: Sequence[Notice] = ()) -> list[str]:
@@ -56,7 +52,7 @@ def blocks(study: Study, number: Numbering) -> list[Block]:
     return [
         Text(f"How well can the risk of {outcome} be predicted? {account.aim()}"),
         Text(f"{account.recommendation()} {result}".strip(), "lead"),
-        Items([*drivers, *_of_the_choice(study), *_of_its_use(study)]),
+        Items([*drivers, _of_the_threshold(study), *_of_the_choice(study), *_of_its_use(study)]),
         *preparation.when_it_applies(study),
         *figure,
         *bars,
@@ -120,7 +116,12 @@ def _faults(study: Study, test: Evidence) -> list[str]:
     ):
         return []
     first, *faults = judge_chosen(test.performance, study.chosen).notices
-    return [*filter(None, [_FAILURES.get(first.code)]), *all_worded(faults)]
+    at = threshold_in_words(study, test.performance.threshold)
+    failures = {
+        "no_better_decisions": f"It gives no better decisions than flagging everybody or nobody, at {at}.",
+        "no_better_than_chance": "It does not rank patients clearly better than chance.",
+    }
+    return [*filter(None, [failures.get(first.code)]), *all_worded(faults)]
 
 
 def _across_sites(study: Study, sites: Breakdown, number: Numbering) -> tuple[str, list[Block]]:
@@ -155,20 +156,22 @@ def _at_sites(study: Study, figure: str) -> str:
     return text + (likely if further.estimable else "")
 
 
+def _of_the_threshold(study: Study) -> str:
+    said = f"The threshold in use is {threshold_in_words(study)}."
+    test = evidence.at_the_threshold(study)
+    if test is None or (scored := test.performance.models[study.chosen]).lacking:
+        return said
+    flag_all = test.performance.flag_all
+    rule = "everybody" if flag_all > 0 else "nobody"
+    return (
+        f"{said} {test.where}, the net benefit at it is {short(scored.net_benefit, 3)}, "
+        f"against {max(flag_all, 0):.3f} for flagging {rule}."
+    )
+
+
 def _of_the_choice(study: Study) -> list[str]:
-    said = []
-    if (tests := evidence.ranked(study)) and not tests[0].performance.problem:
-        result = tests[0].performance
-        scored = result.models[study.chosen]
-        rule = "everybody" if result.flag_all > 0 else "nobody"
-        if not scored.lacking:
-            threshold = threshold_in_words(study, result.threshold)
-            said.append(
-                f"{tests[0].where}, its net benefit at a threshold of {threshold} is "
-                f"{short(scored.net_benefit, 3)}, against {max(result.flag_all, 0):.3f} for flagging {rule}."
-            )
-    said += account_of(study).verdict()
-    for test in tests[:1]:
+    said = account_of(study).verdict()
+    for test in evidence.ranked(study)[:1]:
         clear = (each for each in evidence.ahead(study, test) if each.auc.low > 0)
         said += (evidence.ahead_in_words(test, each) for each in clear)
     return list(filter(None, said))

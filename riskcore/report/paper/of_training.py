@@ -20,6 +20,7 @@ from riskcore.report.content.characteristics import has_gaps
 from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.measures import measures_table
 from riskcore.report.content.performance import short
+from riskcore.report.content.threshold import if_at_another
 from riskcore.report.explanation import explain
 from riskcore.report.paper import evidence
 from riskcore.report.paper.account import Account
@@ -60,8 +61,11 @@ class OfTraining(Account):
         return f"The recommended model is {other}, but the analyst chose {model}, which this report describes."
 
     def verdict(self) -> list[str]:
-        text = f"The verdict: {paragraph(verdict_of(self.study))}"
-        return [" ".join([text, *self._unvalidated()])]
+        return [" ".join([f"The verdict: {self._verdict()}", *self._unvalidated()])]
+
+    def _verdict(self) -> str:
+        study = self.study
+        return paragraph(verdict_of(study)) + if_at_another(study, study.performance.threshold)
 
     def provisos(self) -> list[str]:
         said = []
@@ -116,7 +120,7 @@ class OfTraining(Account):
         study = self.study
         rivals = number(evidence.of_training(study), [_rivals(study, first)])
         behind = (evidence.ahead_in_words(first, each) for each in evidence.ahead(study, first))
-        verdict = " ".join([paragraph(verdict_of(study)), *behind])
+        verdict = " ".join([self._verdict(), *behind])
         lead = Text(f"The models were compared by cross-validation{cite(rivals)}. {verdict}")
         return [lead, *rivals]
 
@@ -206,7 +210,8 @@ def _rivals(study: Study, first: Evidence) -> Listing:
         rows.append([MODELS[key].title, short(scored.auc, 3), gain, short(scored.net_benefit, 3)])
         if first.external:
             rows[-1].append(short(first.performance.models[key].auc, 3))
-    columns = ["Model", "AUC", f"Minus {study.deciding.in_a_sentence}", "Net benefit"]
+    benefit = f"Net benefit at {100 * own.threshold:g}%"
+    columns = ["Model", "AUC", f"Minus {study.deciding.in_a_sentence}", benefit]
     note = "Cross-validated; differences are paired."
     if first.external:
         columns.append("External AUC")

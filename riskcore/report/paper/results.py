@@ -105,7 +105,7 @@ def _summary(study: Study, tests: list[Evidence]) -> Listing:
     rows = [[name, *(cells.get(name, "") for _, cells in columns)] for name in measures]
     note = (
         "Brackets hold 95% intervals. O/E is observed ÷ expected events; it and the slope are ideal at 1. "
-        "Net benefit, sensitivity, specificity and predictive values are at the threshold."
+        "Net benefit, sensitivity, specificity and predictive values are at their column's threshold."
     )
     if any(each.performance.weighted for each in tests):
         note += " Measures are weighted to the population."
@@ -133,10 +133,9 @@ def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list
     curves += number(least.scope(study), [replace(other, height=_HEIGHT)])
     words = performance.flagging_in_words(best.performance, key, best.performance.threshold)
     text = f"{best.where}: o{words[1:-1]}{cite(curves)}."
-    if (
-        study.question.threshold_is_default
-        and best.performance.threshold == study.gate.plan.threshold
-    ):
+    if best.performance.threshold != study.gate.plan.threshold:
+        text += f" The threshold in use is {threshold_in_words(study)}."
+    elif study.question.threshold_is_default:
         text += " Nobody chose that threshold: it is a default, near the event rate."
     return [*shown, Text(text), *curves]
 
