@@ -11,13 +11,13 @@ from riskcore.cli.terminal import printable
 from riskcore.cohort.excluded_columns import LEAK
 from riskcore.messages.notices import LEFT_OUT, all_worded, paragraph, worded
 from riskcore.messages.states import flagging_rule
-from riskcore.models.registry import title_of
+from riskcore.models.registry import MODELS, title_of
 from riskcore.notice_types import Type
 from riskcore.report.blocks import said_in
 from riskcore.report.content import cohort, gate, influence
 from riskcore.report.content.cautions import beside_the_verdict
 from riskcore.report.content.conclusion import verdict_of
-from riskcore.report.content.performance import short
+from riskcore.report.content.performance import short, untrained
 from riskcore.study.doubts.doubt import Doubt
 from riskcore.study.study import Study
 from riskcore.text import counted, quoted
@@ -78,6 +78,8 @@ def _table(study: Study) -> str:
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     if any(scored.lacking for scored in result.models.values()):
         lines.append("* On fewer patients, so not comparable with the others.")
+    if any(MODELS[key].is_given for key in study.models):
+        lines.append(untrained(study).strip())
     title = f"Cross-validated, for {study.question.describe(result.horizon)}:"
     return "\n".join([title, *lines])
 

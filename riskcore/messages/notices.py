@@ -20,7 +20,6 @@ _SIZE = (
     "Riley's criteria ask for at least {needed:,} patients for {parameters:,} parameters{given}, "
     "and there are {patients:,}."
 )
-_NEW_SITE = "Validate and recalibrate it at any other site before it is used there."
 _FEWER = "Fewer predictors would need fewer patients, if they are left out before training."
 
 LEFT_OUT = {
@@ -136,18 +135,18 @@ _SENTENCES = {
     "risks_timid": "Its risks are poorly calibrated in spread: too timid (slope {value:.2f}).",
     "risks_extreme": "Its risks are poorly calibrated in spread: too extreme (slope {value:.2f}).",
     "fails_later": "On the later patients, {model:model} gave no better decisions than flagging everybody or "
-    "nobody, with an AUC of {auc} and an O/E of {value:.2f}. Before any use, train it on recent patients. If "
-    "only the O/E is off, recalibrating on them will do.",
+    "nobody at {threshold:percent}, with an AUC of {auc} and an O/E of {value:.2f}. Before any use, train it on "
+    "recent patients. If only the O/E is off, recalibrating on them will do.",
     "off_later": "On the later patients, the risks from {model:model} were too {way} (O/E {value:.2f}). Recalibrate "
     "it on recent patients before any use.",
     "worse_later": "On the later patients, {model:model} does worse: its AUC is {auc}, against {mixed:.2f} in "
     "cross-validation. Expect the lower figure, or train on recent patients alone.",
     "fails_at_sites": "At {sites} of {judged} sites that it had not seen, {model:model} gave no better decisions "
-    f"than flagging everybody or nobody, and its pooled AUC is {{auc}}. {_NEW_SITE}",
+    f"than flagging everybody or nobody at {{threshold:percent}}, and its pooled AUC is {{auc}}. {published.NEW_SITE}",
     "worse_at_sites": "At sites that it had not seen, {model:model} does worse: its AUC is {auc}, against "
-    f"{{mixed:.2f}} in cross-validation. {_NEW_SITE}",
+    f"{{mixed:.2f}} in cross-validation. {published.NEW_SITE}",
     "off_at_sites": "At {sites} of {judged} sites that it had not seen, the risks from {model:model} were clearly "
-    f"too high or too low. {_NEW_SITE}",
+    f"too high or too low. {published.NEW_SITE}",
     # Validation.
     "skipped": "{analysis} was skipped. {error}",
     "one_date": "Testing on the later patients was skipped: “{column}” has only one date.",

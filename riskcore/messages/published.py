@@ -8,6 +8,7 @@ OF_CELLS = {
     "unnamed_level": "the equation does not name {which}, and takes that as its reference; map any value "
     "that is another spelling of one that it names",
 }
+NEW_SITE = "Validate and recalibrate it at any other site before it is used there."
 _RANGE = "({low:number} to {high:number})"
 WITHOUT_TRAINING = {
     "unknown_level": "{it} is not among the values that are expected, so it may be coded otherwise",
@@ -16,6 +17,17 @@ WITHOUT_TRAINING = {
     "outside": f"{{it}} is outside the usual range {_RANGE}",
     "column_unit": "the file gives it in {column_unit}, but the definition states no unit; the numbers "
     "were taken as they are, so check that they agree",
+    "fails_later": "On the later patients, {model:model} gave no better decisions than flagging everybody or "
+    "nobody at {threshold:percent}, with an AUC of {auc} and an O/E of {value:.2f}. Do not use it as it stands. "
+    "If only the O/E is off, recalibrating on recent patients will do.",
+    "worse_later": "On the later patients, {model:model} does worse: its AUC is {auc}, against {mixed:.2f} on "
+    "all patients. Expect the lower figure.",
+    "fails_at_sites": "At {sites} of {judged} sites, {model:model} gave no better decisions than flagging "
+    f"everybody or nobody at {{threshold:percent}}, and its pooled AUC is {{auc}}. {NEW_SITE}",
+    "worse_at_sites": "Within single sites, {model:model} does worse: its pooled AUC is {auc}, against "
+    f"{{mixed:.2f}} with the sites mixed. {NEW_SITE}",
+    "off_at_sites": "At {sites} of {judged} sites, the risks from {model:model} were clearly too high or too "
+    f"low. {NEW_SITE}",
 }
 SENTENCES = {
     # The verdict.

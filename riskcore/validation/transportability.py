@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from riskcore.models.registry import MODELS
 from riskcore.notices import Notice
 from riskcore.validation.estimates import Estimate
 from riskcore.validation.performance import Performance, Scored
@@ -55,7 +56,9 @@ class Transportability:
         return [each.value for each in (*later, *pooled)]
 
     def _values(self, name: str, auc: Estimate) -> dict[str, str | float]:
-        return {"model": name, "auc": auc.text(2), "mixed": self.mixed.models[name].auc.value}
+        mixed, threshold = self.mixed.models[name].auc.value, self.mixed.threshold
+        given = {"untrained": 1} if name in MODELS and MODELS[name].is_given else {}
+        return {"model": name, "auc": auc.text(2), "mixed": mixed, "threshold": threshold, **given}
 
     def _later(self, name: str) -> list[Notice]:
         if self.later is None or not _can_judge(self.later):

@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from riskcore.cohort.question import Question
 from riskcore.messages.notices import paragraph
+from riskcore.notices import Notice
 from riskcore.report.blocks import Text
 from riskcore.report.content import updates
 from riskcore.report.content.cautions import beside_the_verdict, cautions
@@ -20,6 +21,7 @@ from riskcore.study.updating.recalibration import recalibrate
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import score_models
 from riskcore.validation.subgroups import Breakdown, Part
+from riskcore.validation.transportability import Transportability
 from riskcore.validation.verdict import reach_verdict
 from tests.simulate import as_csv, logistic_cohort, trained
 
@@ -122,3 +124,17 @@ def test_under_half_of_the_needed_sample_is_exploratory_and_said_once(patients, 
     said = [paragraph(verdict_of(study)), *beside_the_verdict(study)]
     assert ("exploratory" in said[0]) == ("exploratory" in lead(study)) == is_exploratory
     assert " ".join(said).count("Riley") == is_exploratory
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["fails_later", "off_later", "worse_later", "fails_at_sites", "worse_at_sites", "off_at_sites"],
+)
+def test_a_published_model_is_not_said_to_have_been_trained(code):
+    result = scores(1, 0)
+    scored = next(iter(result.models.values()))
+    tests = Transportability(replace(result, models={"published": scored}))
+    values = tests._values("published", scored.auc)
+    values |= {"value": 0.5, "way": "high", "sites": 2, "judged": 4}
+    said = paragraph([Notice(code, values=values)])
+    assert not any(word in said for word in ("not seen", "cross-validation", "train"))

@@ -26,6 +26,35 @@ _PUBLISHED = Origin(
 )
 
 
+@dataclass(frozen=True)
+class Tested:
+    """How training tested the deciding model. One that it was given is scored as it stands."""
+
+    cohort: str  # as a heading
+    where: str  # the same, to open a sentence
+    later: str  # follows "later"
+    each_site: str  # follows a count of sites
+
+
+_HELD_OUT = Tested(
+    "Development cohort, cross-validated",
+    "In cross-validation",
+    "patients, with the model built on the earlier ones",
+    "each left out in turn",
+)
+_AS_IT_STANDS = Tested(
+    "Development cohort, with only the new models cross-validated",
+    "In the development cohort",
+    "patients",
+    "each scored apart",
+)
+
+
+def how_tested(study: Study) -> Tested:
+    """The words for this study's deciding model."""
+    return _AS_IT_STANDS if study.deciding.is_given else _HELD_OUT
+
+
 def origin_of(study: Study) -> Origin:
     """The words for this study."""
     return _TRAINED if study.training else _PUBLISHED

@@ -8,7 +8,16 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.messages.notices import all_worded, paragraph
 from riskcore.models.protocol import Risks
 from riskcore.models.registry import MODELS, title_of
-from riskcore.report.blocks import Block, Cell, Heading, Items, Listing, Text, with_interval
+from riskcore.report.blocks import (
+    Block,
+    Cell,
+    Heading,
+    Items,
+    Listing,
+    Text,
+    sentence,
+    with_interval,
+)
 from riskcore.report.charts import performance as charts
 from riskcore.report.charts.chart import Axis, Chart
 from riskcore.report.content import existing, size
@@ -34,7 +43,13 @@ def how_validated(study: Study) -> str:
     )
     if repeats:
         text += " Calibration and ROC curves, risk bands and the gate use the first repeat."
-    return text
+    return text + untrained(study)
+
+
+def untrained(study: Study) -> str:
+    """A sentence to follow one on how the models were fitted, if any was not."""
+    given = (MODELS[key].in_a_sentence for key in study.models if MODELS[key].is_given)
+    return "".join(f" {sentence(each)} is scored as it stands, with no fit." for each in given)
 
 
 def curves(performance: Performance) -> list[Block]:
@@ -166,7 +181,8 @@ def sites(study: Study) -> list[Block]:
     """The results at each site that was left out in turn, and pooled."""
     if (breakdown := study.sites) is None:
         return []
-    lead = Text(f"Each site was scored by models that were built without it.{at_primary(study)}")
+    how = f"Each site was scored by models that were built without it.{untrained(study)}"
+    lead = Text(how + at_primary(study))
     drawn = [sites_chart(breakdown, measure, study.models) for measure in ("auc", "oe_ratio")]
     rows = []
     for measure in ("auc", "oe_ratio", "calibration_slope"):
@@ -176,7 +192,9 @@ def sites(study: Study) -> list[Block]:
         rows.append([f"{name}, in a further site", *(each.new_site.text(2) for each in pooled)])
     note = "By random effects, with prediction intervals for a further site."
     table = Listing("Pooled over sites", ["Measure", *titles(study.models)], rows, note)
-    by_site = breakdown_table(study, breakdown, "Leaving out one site at a time")
+    by_site = breakdown_table(
+        study, breakdown, "By site" if study.deciding.is_given else "Leaving out one site at a time"
+    )
     return [lead, *drawn, by_site, table]
 
 
@@ -188,7 +206,7 @@ def further_checks(study: Study) -> list[Block]:
         counts = f": {later.patients:,}, of whom {later.events:,} had the event"
         date = study.labels(str(study.question.date))
         note = f"Trained on about the first 70% by “{date}”, and tested on the rest{counts}."
-        note += at_primary(study)
+        note += untrained(study) + at_primary(study)
         blocks.append(measures_table(later, "On the later patients", note, HEADLINE))
     if blind := validation.without_missingness:
         note = (

@@ -3,6 +3,7 @@
 from riskcore.messages.notices import worded
 from riskcore.report.blocks import Listing
 from riskcore.report.content import instability, performance, size
+from riskcore.report.content.origin import how_tested
 from riskcore.report.explanation import explain
 from riskcore.report.paper import evidence
 from riskcore.report.paper.accounts import account_of
@@ -99,7 +100,9 @@ def _leakage(study: Study) -> str:
 
 def _evaluation(study: Study) -> dict[str, str]:
     tests = evidence.ranked(study)
-    names = [each.name for each in tests] + (["Sites left out in turn"] if study.sites else [])
+    names = [each.name for each in tests] + (
+        [f"Sites, {how_tested(study).each_site}"] if study.sites else []
+    )
     sizes = [
         f"{each.name}: {each.performance.patients:,} patients, {each.performance.events:,} events. "
         + size.of_validation(each.performance, study.chosen)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from riskcore.models.registry import MODELS
-from riskcore.report.content.origin import origin_of
+from riskcore.report.content.origin import how_tested, origin_of
 from riskcore.stats.outcome import Horizon
 from riskcore.study.study import External, Study
 from riskcore.validation.performance import Difference, Performance
@@ -94,11 +94,12 @@ def internal(study: Study) -> list[Evidence]:
             return []
         how = ", recalibrated and held out" if study.recalibration else ""
         return [Evidence(f"Local patients{how}", f"In the local patients{how}", study.update.after)]
-    own = Evidence("Development cohort, cross-validated", "In cross-validation", study.performance)
+    tested = how_tested(study)
+    own = Evidence(tested.cohort, tested.where, study.performance)
     later = study.validation.later_patients
     if not later or later.problem:
         return [own]
-    who = "patients, with the model built on the earlier ones"
+    who = tested.later
     return [Evidence(f"Later {who}", f"In the later {who}", later, is_later=True), own]
 
 

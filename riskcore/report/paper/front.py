@@ -11,6 +11,7 @@ from riskcore.report.charts.performance import calibration_chart
 from riskcore.report.content import gate, influence, instability, methods, performance, preparation
 from riskcore.report.content.cautions import cautions
 from riskcore.report.content.conclusion import faults_elsewhere, verdict_of
+from riskcore.report.content.origin import how_tested
 from riskcore.report.content.performance import short
 from riskcore.report.content.threshold import threshold_in_words
 from riskcore.report.paper import evidence
@@ -127,7 +128,7 @@ def _faults(study: Study, test: Evidence) -> list[str]:
 def _across_sites(study: Study, sites: Breakdown, number: Numbering) -> tuple[str, list[Block]]:
     chart = performance.sites_chart(sites, "auc", [study.chosen])
     chart = replace(chart, wide=False, height=max(_HEIGHT, 110 + 16 * len(sites.parts)))
-    scope = f"{evidence.of_training(study)} Each site was scored by a model built without it."
+    scope = f"{evidence.of_training(study)} The sites were {how_tested(study).each_site}."
     figure = number(scope, [chart])
     return _later_first(study, _at_sites(study, cite(figure))), figure
 
@@ -149,7 +150,7 @@ def _at_sites(study: Study, figure: str) -> str:
         return ""
     further = auc.new_site
     text = (
-        f"At {len(sites.parts)} sites, each left out in turn, its pooled AUC is {auc.mean.text(2)}{figure}, "
+        f"At {len(sites.parts)} sites, {how_tested(study).each_site}, its pooled AUC is {auc.mean.text(2)}{figure}, "
         f"and its ratio of observed to expected events {short(ratio.mean)}."
     )
     likely = f" At a further site, expect an AUC from {further.low:.2f} to {further.high:.2f}."

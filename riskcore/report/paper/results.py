@@ -8,6 +8,7 @@ from riskcore.report.blocks import Block, Cell, Heading, Listing, Text, headed, 
 from riskcore.report.charts import performance as charts
 from riskcore.report.content import instability, performance, selection, size, updates
 from riskcore.report.content.measures import MEASURES, measures_table
+from riskcore.report.content.origin import how_tested
 from riskcore.report.content.performance import short
 from riskcore.report.content.threshold import threshold_in_words
 from riskcore.report.explanation import explain
@@ -100,7 +101,7 @@ def _summary(study: Study, tests: list[Evidence]) -> Listing:
             for name in ("auc", "oe_ratio", "calibration_slope")
         }
         place = sum(bool(test.external and not test.performance.problem) for test in tests)
-        columns.insert(place, (f"{len(sites.parts)} sites, each left out in turn", pooled))
+        columns.insert(place, (f"{len(sites.parts)} sites, {how_tested(study).each_site}", pooled))
     measures = max((cells for _, cells in columns), key=len)
     rows = [[name, *(cells.get(name, "") for _, cells in columns)] for name in measures]
     note = (
