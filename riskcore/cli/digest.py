@@ -1,5 +1,6 @@
 """What `train` prints unless it is asked for everything: the verdict first, and one screen in all."""
 
+import math
 import shutil
 import textwrap
 from collections import Counter
@@ -18,6 +19,7 @@ from riskcore.report.content import cohort, gate, influence
 from riskcore.report.content.cautions import beside_the_verdict
 from riskcore.report.content.conclusion import verdict_of
 from riskcore.report.content.performance import short, untrained
+from riskcore.report.explanation import explain_all
 from riskcore.study.doubts.doubt import Doubt
 from riskcore.study.study import Study
 from riskcore.text import counted, quoted
@@ -26,6 +28,7 @@ MOST_LINES = 30
 _WIDTH = 80
 _MOST_NAMED = 5
 _OF_THE_VERDICT = 2  # its sentences that are always printed
+_OF_WARNINGS = 5  # the rank of those about the results
 _USERS_OWN = ("outcome", "time", "patient", "site", "date", "score", "weight", "excluded")
 
 
@@ -43,6 +46,7 @@ def digest(
 ) -> str:
     """`remarks` were held back for this. `others` are printed apart, and count towards the lines."""
     verdict = verdict_of(study)
+    of_fits = [text for each in explain_all(study) for text in each.warnings()]
     parts = [
         _Part(paragraph(verdict[:_OF_THE_VERDICT]), 0),
         *(_Part(each, 1, "warning") for each in all_worded(verdict[_OF_THE_VERDICT:])),
@@ -50,11 +54,19 @@ def digest(
         _Part(said_in(cohort.read_back(study.description, study.question)), 2),
         _Part(_table(study), 4),
         _Part(f"{flagging_rule(study.predictor)} {gate.conclusion(study).text}", 2),
-        *(_Part(f"Warning: {each}", 5, "warning") for each in beside_the_verdict(study)),
-        *_left_out(study),
-        *map(_settled, settled),
-        *(_Part(each, 5, "warning" if each.startswith("Warning") else "note") for each in remarks),
-        *(_Part(f"Note: {each}", 8, "note") for each in notes_of(study)),
+        *(
+            _Part(f"Warning: {each}", _OF_WARNINGS, "warning")
+            for each in (*beside_the_verdict(study), *of_fits)
+        ),
+        *_left_out(study, settled),
+        *(
+            _Part(_settled(each), 8, "automatic choice", more=_ways(each))
+            for each in settled
+            if not _reason(study, each)
+        ),
+        *(_Part(each, 7, "warning") for each in remarks if each.startswith("Warning")),
+        *(_Part(each, 9, "note") for each in remarks if not each.startswith("Warning")),
+        *(_Part(f"Note: {each}", 9, "note") for each in notes_of(study)),
     ]
     room = MOST_LINES - sum(map(_lines, others))
     return printable(_fitted([each for each in parts if each.text], room))
@@ -84,7 +96,7 @@ def _table(study: Study) -> str:
     return "\n".join([title, *lines])
 
 
-def _left_out(study: Study) -> list[_Part]:
+def _left_out(study: Study, settled: Sequence[Doubt]) -> list[_Part]:
     """The columns that riskcore kept out of the models by itself. A leak has room before any warning."""
     left_out, parts = study.description.left_out, []
     for reason in dict.fromkeys(why for why in left_out.values() if why not in _USERS_OWN):
@@ -92,13 +104,24 @@ def _left_out(study: Study) -> list[_Part]:
         rest = len(names) - _MOST_NAMED
         listed = quoted(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
         text = f"Left out, as {'each' if names[1:] else 'it'} {LEFT_OUT[reason]}: {listed}."
-        parts.append(_Part(text, 1 if reason == LEAK else 6, "left-out column", len(names)))
+        why = {each.found.code: each for each in settled[::-1] if _reason(study, each) == reason}
+        more = "".join(f"\n{_settled(each)}{_ways(each)}" for each in reversed(why.values()))
+        parts.append(_Part(text, 1 if reason == LEAK else 6, "left-out column", len(names), more))
     return parts
 
 
-def _settled(doubt: Doubt) -> _Part:
-    ways = "".join(f"\n    {each}" for each in ways_to_answer(doubt, True))
-    return _Part(f"Settled: {worded(doubt.notice)}", 7, "automatic choice", more=ways)
+def _reason(study: Study, doubt: Doubt) -> str:
+    """That of the line of left-out columns which tells of this doubt, if one does."""
+    why = study.description.left_out.get(doubt.found.column or "", "")
+    return why if doubt.notice.answer == "exclude" and why not in _USERS_OWN else ""
+
+
+def _settled(doubt: Doubt) -> str:
+    return f"Settled: {worded(doubt.notice)}"
+
+
+def _ways(doubt: Doubt) -> str:
+    return "".join(f"\n    {each}" for each in ways_to_answer(doubt, True))
 
 
 def _fitted(parts: Sequence[_Part], room: int) -> str:
@@ -111,9 +134,14 @@ def _fitted(parts: Sequence[_Part], room: int) -> str:
         kept = (each.text for place, each in enumerate(parts) if place not in places)
         return "\n".join([*kept, _closing([parts[place] for place in places])])
 
+    last = math.inf  # nothing of a later rank takes the room that a warning was refused
     for place in dropped[:]:
+        if parts[place].rank > last:
+            break
         if _lines(without(others := [each for each in dropped if each != place])) <= room:
             dropped = others
+        elif parts[place].kind == "warning":
+            last = max(parts[place].rank, _OF_WARNINGS)
     return without(dropped)
 
 

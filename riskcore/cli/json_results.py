@@ -75,9 +75,8 @@ def further_json(study: Study) -> dict[str, Any]:
             "auc_by_size": {each.predictors: _estimate_json(each.auc) for each in found.sizes},
         }
     for each in explain_all(study):
-        figures = each.figures()
-        content["warnings"] += figures.pop("warnings", [])
-        content |= figures
+        content["warnings"] += each.warnings()
+        content |= each.figures()
     return content | existing_json(study.validation.existing)
 
 

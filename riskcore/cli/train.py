@@ -81,7 +81,7 @@ def train(
     if asked.time_unit and not rival.competing_column:
         check_unit(chosen, asked.time_unit)
     in_full = verbose or as_json
-    with holding_remarks(not in_full) as held:
+    with holding_remarks(not as_json) as held:
         chosen = with_question(chosen, asked, upload, prevalence=prevalence, weight=weight)
         chosen = with_described(chosen, described, upload, asked)
         chosen = with_competing(chosen, rival, upload)
@@ -97,8 +97,6 @@ def train(
             reviews[0].cohort()
     doubts = [questions.as_json(each) for each in reviews[0].doubts if each.taken]
     settled = questions.settled_alone(reviews[0].doubts)
-    if in_full:
-        questions.tell(settled)
     forecasts: list[str] = []
 
     def forewarn(notice: Notice) -> None:
@@ -125,6 +123,10 @@ def train(
     saved = f"Saved {out}"
     if in_full:
         printing.print_trained(trained.study, doubts, as_json)
+        sys.stdout.flush()
+        for text in held:
+            remark(text)
+        questions.tell(settled)
     else:
         print(digest(trained.study, settled, held, [*forecasts, *state, saved]), flush=True)
     for text in state:

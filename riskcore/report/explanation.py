@@ -149,8 +149,12 @@ class Explanation(ABC, Generic[Fitted]):
         """What `train` prints."""
         return []
 
+    def warnings(self) -> list[str]:
+        """Those in `summary`. Unlike `cautions`, they stay beside this model in a report."""
+        return []
+
     def figures(self) -> dict[str, Any]:
-        """What `train --json` adds. A list of `warnings` joins the others."""
+        """What `train --json` adds."""
         return {}
 
     def intended_for(self) -> str:

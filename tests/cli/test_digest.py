@@ -4,11 +4,13 @@ import re
 import textwrap
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 from riskcore.cli.digest import digest
 from riskcore.cohort.examples import intensive_care
 from riskcore.formats.settings import settings_to_json
 from riskcore.messages.notices import paragraph
+from riskcore.models.regression.explanation import RegressionExplanation
 from riskcore.notices import Notice
 from riskcore.report.content.conclusion import verdict_of
 from riskcore.study.settings import Settings
@@ -30,9 +32,24 @@ def test_what_does_not_fit_is_counted_and_a_leak_is_still_named(icu, monkeypatch
     assert 26 <= len(lines_of(text)) <= 29
     assert text.startswith(paragraph(verdict_of(study)[:1])) and "The risk depends most on" in text
     assert "“Later 4” and 4 more" in text
-    assert "“Notes”" in text or "1 left-out column" in text
+    assert "1 left-out column" in text and "Note:" not in text
     hidden = int(re.search(r"Not shown: (\d+) warnings.*--verbose", text)[1])
     assert hidden + text.count("Warning: Trouble") == 20
+
+
+def test_a_warning_about_a_fit_has_room_before_those_about_reading(icu, monkeypatch):
+    monkeypatch.setattr(RegressionExplanation, "warnings", lambda _: ["It is not proportional."])
+    remarks = [f"Warning: “{number}” is read as a category." for number in range(30)]
+    assert "Warning: It is not proportional." in digest(icu.study, [], remarks, [])
+
+
+def test_columns_that_are_left_out_for_one_cause_are_explained_once(icu):
+    names = ["seen", "left", "died"]
+    found = [Notice("leak_dates", name, values={"other": "x"}, answer="exclude") for name in names]
+    settled = [Mock(found=each, notice=each, choices=()) for each in found]
+    described = replace(icu.study.description, left_out=dict.fromkeys(names, "leak"))
+    text = digest(replace(icu.study, description=described), settled, [], [])
+    assert "“seen”, “left”, “died”" in text and text.count("look like dates") == 1
 
 
 def test_train_and_predict_mark_a_threshold_that_nobody_chose(command):

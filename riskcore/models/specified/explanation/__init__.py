@@ -64,11 +64,13 @@ class SpecifiedExplanation(Explanation[SpecifiedModel]):
     def summary(self) -> list[Block]:
         return ratios.blocks(self.study, self._inference)
 
+    def warnings(self) -> list[str]:
+        return all_worded(self._inference.notices)
+
     def figures(self) -> dict[str, Any]:
         model = self.model
         found = [(each.term, each.adjusted) for each in self._inference.coefficients]
         content: dict[str, Any] = {
-            "warnings": all_worded(self._inference.notices),
             "coefficients": [
                 {"term": term, "ratio": ratio.value, "low": ratio.low, "high": ratio.high}
                 for term, ratio in found
