@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,11 @@ from statsmodels.duration.survfunc import SurvfuncRight
 
 from riskcore.cohort.examples import heart_failure, intensive_care
 from riskcore.cohort.question import Question
+from riskcore.inputs.schema import Input
 from riskcore.models.registry import MODELS
 from riskcore.report.blocks import Listing
 from riskcore.report.charts.chart import Chart
+from riskcore.report.content.full_model import full_model
 from riskcore.report.documents import report
 from riskcore.report.files import report_file
 from riskcore.report.grid import Grid
@@ -397,3 +400,24 @@ def test_the_first_page_is_at_the_threshold_in_use_and_saved_results_say_that_th
     assert f"Decisions were judged at a threshold of {old}" in front
     assert ["Threshold", old, old] in tables(document, "Table 2")[0].rows
     assert old in text_of(blocks_of(document, "Appendix C"))
+
+
+def test_the_printed_model_says_what_the_files_codes_mean_and_quotes_no_cell(icu):
+    labels = {"1": "Well", "2": "Poor"}
+    inputs = {
+        "grade": Input("grade", "category", "Tumour grade", ("9",), merge=labels),
+        "chol": Input("chol", "number", missing=("999", "ask Dr Who"), presumed=("-1",)),
+        "cause": Input("cause", "category", merge={"Zebra bite": "Other"}, blank_as="Other"),
+    }
+    study = icu.study
+    reading = study.settings.reading.with_column("grade", merge=labels, labelled=True)
+    schema = replace(study.schema, inputs=study.schema.inputs | inputs)
+    study = replace(study, schema=schema, settings=replace(study.settings, reading=reading))
+    (table,) = (each for each in full_model(study) if each.title == "Columns and codes")
+    withheld = "some values are recoded as the settings say"
+    assert table.rows[-3:] == [
+        ["Tumour grade", "grade", "1 = Well; 2 = Poor; 9 = missing"],
+        ["chol", "chol", f"999 = missing; -1 = missing; {withheld}"],
+        ["cause", "cause", f"blank = Other; {withheld}"],
+    ]
+    assert tables(report(study), "Columns and codes", "Appendix A")[0].rows == table.rows

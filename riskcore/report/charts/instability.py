@@ -25,7 +25,7 @@ def instability_chart(model: str, found: Stability) -> Chart:
 def crossings_chart(model: str, found: Stability, threshold: float) -> Chart:
     """The share of refits that change a decision, by risk."""
     style = Style(model_style(model).colour)
-    caption = f"The share of refits that put a patient on the other side of {100 * threshold:g}%, which is the upright line."
+    caption = f"The share of refits that put a patient on the other side of {100 * threshold:g}%, the upright line."
     top = max(0.6, 1.1 * found.crossings.max())
     x = Axis(_ORIGINAL, percent=True, limits=(0, min(1.0, 1.1 * max(*found.risks, threshold))))
     y = Axis("Refits that disagree", percent=True, limits=(-0.01, top))

@@ -58,12 +58,6 @@ def left_out_table(left_out: dict[str, str]) -> Listing:
     return Listing("Columns that are not predictors", ["Reason", "Columns"], rows)
 
 
-def labels_table(labels: Labels) -> list[Block]:
-    rows = [[label, name] for name, label in labels.by_name.items()]
-    note = "Files, reading notes and the full model use the names."
-    return [Listing("Labels", ["Label", "Column's name"], rows, note)] if rows else []
-
-
 def columns_table(table: Table) -> Listing:
     """Lists each column with its type and its gaps."""
     rows: list[list[Cell]] = []

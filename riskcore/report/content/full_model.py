@@ -3,6 +3,7 @@
 from riskcore.inputs.conditions import Condition
 from riskcore.models.registry import BASELINE
 from riskcore.report.blocks import Cell, Listing
+from riskcore.report.content.coding import columns_and_codes
 from riskcore.report.content.preparation import steps_table
 from riskcore.report.explanation import explain_all
 from riskcore.study.study import Study
@@ -28,6 +29,7 @@ def full_model(study: Study) -> list[Listing]:
     ]
     return [
         Listing("How to compute", ["Step"], [[step] for step in steps]),
+        *columns_and_codes(study),
         *steps_table(study),
         *(table for each in models for table in each.tables()),
         Listing("Recalibration", ["Model", "Horizon", "Intercept", "Slope"], recalibration),

@@ -135,7 +135,6 @@ class OfTraining(Account):
         return [
             *doubts.doubts_table(own.findings, labels),
             cohort.left_out_table(own.left_out),
-            *cohort.labels_table(labels),
             Heading("Reading notes"),
             cohort.reading_notes(own.reading),
         ]

@@ -8,6 +8,7 @@ from riskcore.models.encoding import Category, Encoder
 from riskcore.report.blocks import Block, Heading, Text
 from riskcore.report.charts.models import value_text
 from riskcore.report.content import preparation
+from riskcore.report.content.coding import columns_and_codes
 from riskcore.report.explanation import explain
 from riskcore.study.evidence.influence import by_influence
 from riskcore.study.study import Study
@@ -52,7 +53,7 @@ def blocks(study: Study) -> list[Block]:
     explanation = explain(study)
     if not explanation.is_printable:
         text = "This model is too large to print. The model file is its full statement."
-        return [Text(text, "warning")]
+        return [Text(text, "warning"), *columns_and_codes(study)]
     patient = example_patient(study)
     printed = explanation.printed(patient)
     outcome = study.question.describe(study.question.axis[0])
@@ -69,6 +70,7 @@ def blocks(study: Study) -> list[Block]:
         *preparation.steps_table(study),
         *preparation.when_it_applies(study),
         *printed.model,
+        *columns_and_codes(study),
         *([] if math.isnan(risk) else example),
         Text("The XLSX report has every model at every horizon, with all digits."),
     ]
