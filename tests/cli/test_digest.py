@@ -45,7 +45,9 @@ def test_a_warning_about_a_fit_has_room_before_those_about_reading(icu, monkeypa
 
 def test_columns_that_are_left_out_for_one_cause_are_explained_once(icu):
     names = ["seen", "left", "died"]
-    found = [Notice("leak_dates", name, values={"other": "x"}, answer="exclude") for name in names]
+    found = [
+        Notice("leak_dates", name, values={"other": "x", "answer": "exclude"}) for name in names
+    ]
     settled = [Mock(found=each, notice=each, choices=()) for each in found]
     described = replace(icu.study.description, left_out=dict.fromkeys(names, "leak"))
     text = digest(replace(icu.study, description=described), settled, [], [])

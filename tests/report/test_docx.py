@@ -73,7 +73,7 @@ def test_a_long_table_repeats_its_header_and_keeps_rows_whole():
 
 
 def test_the_risk_chart_is_a_shaded_table():
-    _, squares = opened(grid("Kidney")).tables
+    squares, _ = opened(grid("Kidney")).tables
     assert squares.cell(2, 0).text.split() == ["Low", "Kidney"]  # no page can part it from these
     assert squares.cell(0, 1).text == squares.cell(0, 2).text == "Kidney"
     assert squares.cell(1, 2)._tc.tcPr.find(qn("w:shd")).get(qn("w:fill")) == SHADES[4][0][1:]

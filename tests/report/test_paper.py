@@ -190,7 +190,8 @@ def test_the_other_cohort_is_described_beside_the_first(external):
     ):
         (line,) = (
             row
-            for row in tables(document, "Table 2")[0].rows + tables(document, "Table 3")[0].rows
+            for row in tables(document, "Performance", "Results")[0].rows
+            + tables(document, "Table 3")[0].rows
             if row[0] == name
         )
         assert re.fullmatch(r"[\d.]+% \([\d.]+% to [\d.]+%\)", line[1])
@@ -397,8 +398,8 @@ def test_the_first_page_is_at_the_threshold_in_use_and_saved_results_say_that_th
     benefit = study.update.after.models[study.chosen].net_benefit.value
     assert "The threshold in use is 45.5%. In the patients of the update, held out" in front
     assert front.count("net benefit") == 1 and f"net benefit at it is {benefit:.3f}" in front
-    assert f"Decisions were judged at a threshold of {old}" in front
-    assert ["Threshold", old, old] in tables(document, "Table 2")[0].rows
+    assert f"That is at a threshold of {old}" in front
+    assert ["Threshold", old, old] in tables(document, "Performance", "Results")[0].rows
     assert old in text_of(blocks_of(document, "Appendix C"))
 
 

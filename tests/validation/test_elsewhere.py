@@ -126,15 +126,10 @@ def test_under_half_of_the_needed_sample_is_exploratory_and_said_once(patients, 
     assert " ".join(said).count("Riley") == is_exploratory
 
 
-@pytest.mark.parametrize(
-    "code",
-    ["fails_later", "off_later", "worse_later", "fails_at_sites", "worse_at_sites", "off_at_sites"],
-)
-def test_a_published_model_is_not_said_to_have_been_trained(code):
-    result = scores(1, 0)
-    scored = next(iter(result.models.values()))
-    tests = Transportability(replace(result, models={"published": scored}))
-    values = tests._values("published", scored.auc)
-    values |= {"value": 0.5, "way": "high", "sites": 2, "judged": 4}
-    said = paragraph([Notice(code, values=values)])
-    assert not any(word in said for word in ("not seen", "cross-validation", "train"))
+def test_a_published_model_is_not_said_to_have_been_trained():
+    mixed, later = scores({"published": 0}, 0), scores({"published": 1.5}, 1)
+    (found,) = Transportability(mixed, later).faults("published")
+    values = found.values | {"sites": 2, "judged": 4}
+    for test in ("later", "at_sites"):
+        said = paragraph(Notice(f"{x}_{test}", values=values) for x in ("fails", "off", "worse"))
+        assert not any(word in said for word in ("not seen", "cross-validation", "train"))

@@ -31,6 +31,10 @@ def columns_and_codes(study: Study) -> list[Listing]:
     return [table] if rows else []
 
 
+def _level_text(level: str) -> str:
+    return f"“{level}”" if re.search("[;=<>]", level) else level or "missing"
+
+
 def _codes(study: Study, input: Input) -> list[str]:
     """A merged level or a marker in words may be one patient's cell, so it is not quoted."""
     reading = study.settings.reading
@@ -50,7 +54,7 @@ def _codes(study: Study, input: Input) -> list[str]:
         return bool(is_labelled or is_code or is_missing(code) or code not in input.merge)
 
     shown = list(filter(is_quotable, changed))
-    said = [f"{code or 'blank'} = {changed[code] or 'missing'}" for code in shown]
+    said = [f"{code or 'blank'} = {_level_text(changed[code])}" for code in shown]
     said += [f"{code} = missing" for code in missing]
     said += [f"blank = {input.blank_as}"] if input.blank_as else []
     is_whole = (len(shown), len(missing)) == (len(changed), len(markers))

@@ -6,7 +6,7 @@ from riskcore.models.registry import RECALIBRATED, title_of
 from riskcore.report.blocks import Block, Heading, Listing, Text
 from riskcore.report.charts import performance as charts
 from riskcore.report.content.measures import HEADLINE, MEASURES, at_primary, measures_table
-from riskcore.report.content.threshold import if_at_another
+from riskcore.report.content.threshold import threshold_in_words
 from riskcore.study.study import Study
 from riskcore.text import counted
 from riskcore.validation.existing_score import ScoreComparison
@@ -41,7 +41,7 @@ def comparison(study: Study, found: ScoreComparison) -> list[Block]:
         for f in forms
     ]
     paired = "Paired. An interval that includes 0 does not show which is better."
-    paired += if_at_another(study, result.threshold)
+    paired += f" The threshold is {threshold_in_words(study, result.threshold)}."
     blocks.append(Listing(f"Each model minus “{name}”", ["Model", "AUC", *headings], rows, paired))
     best = max(found.gains, key=lambda model: found.gains[model].value)
     rival = study.chosen if study.chosen in found.gains else best

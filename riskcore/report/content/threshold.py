@@ -15,4 +15,4 @@ def if_at_another(study: Study, threshold: float) -> str:
     """A sentence to follow a finding on decisions, if it is not at the threshold in use."""
     if threshold == study.gate.plan.threshold:
         return ""
-    return f" Decisions were judged at a threshold of {threshold_in_words(study, threshold)}."
+    return f" That is at a threshold of {threshold_in_words(study, threshold)}."

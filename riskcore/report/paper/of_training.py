@@ -98,7 +98,7 @@ class OfTraining(Account):
         return f"{said} No patient was left out for that."
 
     def validation(self) -> str:
-        return methods.of_validation(self.study)
+        return methods.of_validation(self.study) + performance.untrained(self.study)
 
     def sample_size(self) -> list[Block]:
         return [Text(size.of_development(self.study))]
@@ -211,7 +211,7 @@ def _rivals(study: Study, first: Evidence) -> Listing:
             rows[-1].append(short(first.performance.models[key].auc, 3))
     benefit = f"Net benefit at {100 * own.threshold:g}%"
     columns = ["Model", "AUC", f"Minus {study.deciding.in_a_sentence}", benefit]
-    note = "Cross-validated; differences are paired."
+    note = "Cross-validated; differences are paired." + performance.untrained(study)
     if first.external:
         columns.append("External AUC")
         note += f" The last column is from “{first.external.name}”."

@@ -106,7 +106,7 @@ def _summary(study: Study, tests: list[Evidence]) -> Listing:
     rows = [[name, *(cells.get(name, "") for _, cells in columns)] for name in measures]
     note = (
         "Brackets hold 95% intervals. O/E is observed ÷ expected events; it and the slope are ideal at 1. "
-        "Net benefit, sensitivity, specificity and predictive values are at their column's threshold."
+        "Net benefit, sensitivity, specificity and predictive values are at the threshold."
     )
     if any(each.performance.weighted for each in tests):
         note += " Measures are weighted to the population."
@@ -135,7 +135,7 @@ def _performance(study: Study, tests: list[Evidence], number: Numbering) -> list
     words = performance.flagging_in_words(best.performance, key, best.performance.threshold)
     text = f"{best.where}: o{words[1:-1]}{cite(curves)}."
     if best.performance.threshold != study.gate.plan.threshold:
-        text += f" The threshold in use is {threshold_in_words(study)}."
+        text += " Another threshold is in use."
     elif study.question.threshold_is_default:
         text += " Nobody chose that threshold: it is a default, near the event rate."
     return [*shown, Text(text), *curves]

@@ -159,8 +159,6 @@ class _Writer:
 
     def _grid(self, grid: Grid) -> None:
         self.paragraph(grid.title, "Caption")
-        if grid.checklists:
-            self._checklists(grid.checklists)
         table = self._table(len(grid.lines) + 1, grid.width, "Risk Chart")
         *cells, below = (row.cells for row in table.rows)
         for cell in (cell for row in cells for cell in row):
@@ -179,6 +177,8 @@ class _Writer:
             paragraph.style = self._styles["Square"]
         self._legend(below[0].merge(below[-1]), grid)
         self._after_table("")
+        if grid.checklists:
+            self._checklists(grid.checklists)
 
     def _legend(self, cell: _Cell, grid: Grid) -> None:
         """It is the grid's last row, since LibreOffice keeps rows together but not two tables."""
@@ -232,7 +232,7 @@ class _Writer:
                 line.add_run(xml_safe(box + item.text)).italic = item.is_heading or None
                 line.paragraph_format.left_indent = Pt(10 * (item.depth + 1))
                 line.paragraph_format.first_line_indent = Pt(-10)
-        self.paragraph("", "Gap").paragraph_format.keep_with_next = True
+        self._after_table("")
 
 
 def _fit_to_text(table: Table, listing: Listing) -> None:
