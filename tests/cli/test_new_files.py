@@ -245,3 +245,8 @@ def test_the_ledger_tells_follow_up_in_a_larger_unit_from_early_deaths(heart, wo
         record_outcomes(project, heart.study, months)
     early = frame[(frame["Status"] == "Died") & (frame["Days followed"] < 120)]
     assert record_outcomes(project, heart.study, cells_of(early)).added == len(early) > 10
+
+
+def test_a_lacking_column_names_the_option_that_maps_it(icu):
+    with pytest.raises(InputError, match=r"“Age”.*\(--map\)"):
+        icu.scores(icu.frame[:3].rename(columns={"Age": "Alter"}))

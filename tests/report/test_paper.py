@@ -399,7 +399,7 @@ def test_the_first_page_is_at_the_threshold_in_use_and_saved_results_say_that_th
     assert "The threshold in use is 45.5%. In the patients of the update, held out" in front
     assert front.count("net benefit") == 1 and f"net benefit at it is {benefit:.3f}" in front
     assert f"That is at a threshold of {old}" in front
-    assert ["Threshold", old, old] in tables(document, "Performance", "Results")[0].rows
+    assert ["Threshold", old, "", old, old] in tables(document, "Performance", "Results")[0].rows
     assert old in text_of(blocks_of(document, "Appendix C"))
 
 
