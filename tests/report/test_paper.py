@@ -189,10 +189,7 @@ def test_the_other_cohort_is_described_beside_the_first(external):
         "Negative predictive value",
     ):
         (line,) = (
-            row
-            for row in tables(document, "Performance", "Results")[0].rows
-            + tables(document, "Table 3")[0].rows
-            if row[0] == name
+            row for row in tables(document, "Performance", "Results")[0].rows if row[0] == name
         )
         assert re.fullmatch(r"[\d.]+% \([\d.]+% to [\d.]+%\)", line[1])
 
