@@ -59,7 +59,8 @@ def change(tab, value):
 
 def visit(tab, title):
     tab.page.evaluate(WATCH)
-    tab.link(title).click()
+    on_train = tab.main.get_by_role("link", name="modules yourself")
+    (on_train if title == "Module editor" else tab.link(title)).click()
     return finish(tab)
 
 

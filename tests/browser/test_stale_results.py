@@ -1,6 +1,7 @@
 """What is downloaded or recorded is what the page shows, and every page says what that is."""
 
 import io
+import re
 from itertools import pairwise
 
 import pandas as pd
@@ -86,7 +87,7 @@ def test_the_form_follows_the_version_and_outlives_a_reload(tab, new_tab, server
     other.type("Creatinine", 0.7)
     tab.page.reload()
     tab.sees("Pinned against now")
-    tab.unfold("The other models")
+    tab.unfold(re.compile("The other models"))
     tab.sees("Risk table (decides)")
     expect(tab.field("Creatinine")).to_have_value("3")
     assert "Creatinine" not in tab.page.evaluate("JSON.stringify([sessionStorage, localStorage])")
