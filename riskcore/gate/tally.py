@@ -1,6 +1,6 @@
 """What a gate's plan does with patients: whom it catches, misses, alarms and refers."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -51,8 +51,17 @@ class Tally:
         return int(10 ** np.clip(np.ceil(np.log10(4.5 / max(self.rate, 1e-9))), 2, 5))
 
     def counts(self) -> "Tally":
-        """Whole patients who add up to `whole`, rounded by the largest remainders."""
-        exact = self.whole * np.array(astuple(self))
-        counts = np.floor(exact + 1e-9)
-        counts[np.argsort(counts - exact, kind="stable")[: self.whole - int(counts.sum())]] += 1
-        return Tally(*counts.astype(int).tolist())
+        """Whole patients who add up to `whole`, of whom as many have the event as its rate says."""
+        events = round(self.whole * self.rate)
+        had = (self.caught, self.missed, self.referred_with_event)
+        had_not = (self.false_alarms, self.cleared, self.referred_without)
+        caught, missed, with_event = _shared_out(events, self.whole * np.array(had))
+        alarms, cleared, without = _shared_out(self.whole - events, self.whole * np.array(had_not))
+        return Tally(caught, missed, alarms, cleared, with_event, without)
+
+
+def _shared_out(total: int, exact: Floats) -> list[int]:
+    """Rounds by the largest remainders, so that the counts add up to `total`."""
+    counts = np.floor(exact + 1e-9)
+    counts[np.argsort(counts - exact, kind="stable")[: total - int(counts.sum())]] += 1
+    return [int(each) for each in counts]

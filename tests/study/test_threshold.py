@@ -143,3 +143,8 @@ def test_with_follow_up_or_weights_it_has_the_populations_event_rate(designed):
 def test_a_rare_event_is_counted_among_more_patients():
     rare = Tally(0.004, 0.003, 0.1, 0.893)
     assert (rare.whole, rare.counts().missed) == (1000, 3)
+
+
+def test_the_counts_have_as_many_events_as_the_rate():
+    counts = Tally(0.037, 0.077, 0.103, 0.703, 0.017, 0.063).counts()
+    assert (counts.rate, sum(astuple(counts))) == (13, 100)
