@@ -44,6 +44,10 @@ def test_labels_replace_names_and_codes_in_the_report_and_serve_new_files(desk):
     # Appendix B lists the changes made to the file, under the file's own names.
     results = page[page.index("<h2>Methods") : page.index("<h2>Appendix B")]
     results += page[page.index("<h2>Appendix C") : page.index("<h2>Appendix G")]
+    # One table says which column and code each label stands for.
+    (key,) = re.findall(r'aria-label="[^"]*Columns and codes.*?</table>', results, re.DOTALL)
+    assert "1 = Male" in key
+    results = results.replace(key, "")
     assert "Risk of death on the ward" in page and "Effect of Gender" in results
     assert re.search("Gender is (Female|Male)", results)
     assert "Body heat" in results
