@@ -1,5 +1,6 @@
 import socket
 
+import numpy as np
 import psutil
 import pytest
 from distributed import LocalCluster
@@ -10,9 +11,7 @@ from riskcore.study.training.train import train
 
 
 def assert_same(held_out, trained):
-    assert all(
-        (risk == trained.held_out.risks[name]).all() for name, risk in held_out.risks.items()
-    )
+    np.testing.assert_equal(held_out.risks, trained.held_out.risks)  # untested patients have NaN
 
 
 def test_two_jobs_give_the_serial_results(heart):
