@@ -5,6 +5,7 @@ It knows the rule of rounding, and every way in which the tables must add up.
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -31,6 +32,8 @@ class Intruder:
             self._read_groups("band", table)
         for table in tables(document, ". By ", "Appendix C")[: self._own_subgroups(document)]:
             self._read_groups(table.columns[0], table)
+        for table in tables(document, "Performance by subgroup"):
+            self._read_subgroups(table)
         for table in tables(document, "Leaves")[-1:]:
             self._read_groups("leaf", table)
         for table in tables(document, "From total to risk")[:1]:
@@ -117,6 +120,14 @@ class Intruder:
         if events:
             self.adds_up([(*name, "events") for name in names], "events")
         return names
+
+    def _read_subgroups(self, table):
+        """The main text has several columns' subgroups in one table."""
+        lines = defaultdict(list)
+        for title, *cells in table.texts if "Development" in table.note else ():
+            lines[title or next(reversed(lines))].append(cells)
+        for name, rows in lines.items():
+            self._read_groups(name, replace(table, columns=table.columns[1:], rows=rows))
 
     def _read_risk_table(self, document):
         table = tables(document, ". Risk table")[0]
