@@ -1,0 +1,1 @@
+"""Every figure for speed, each as a ratio in one run."""
