@@ -1,6 +1,7 @@
 """The modular max-cut risk stratifier."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from riskcore.estimators.base import Data, RiskClassifier, WeightKind
 from riskcore.estimators.docstrings import documented
 from riskcore.inputs.conditions import Condition
 from riskcore.inputs.levels import says_yes
-from riskcore.inputs.phrases import Domain, Phrasing
+from riskcore.inputs.phrases import Domain, Domains, Phrasing
 from riskcore.inputs.values import as_levels
 from riskcore.messages.notices import all_worded
 from riskcore.models.modular.checklist import checklist
@@ -131,7 +132,8 @@ class ModularStratifier(RiskClassifier):
         if not isinstance(self.modules, Mapping | None):
             raise InputError("modules must map each module's name to a list of its conditions.")
         modules = self.modules or {}
-        given = tuple(_module(str(name), items, frame) for name, items in modules.items())
+        domains = cache(partial(_domain, frame))
+        given = tuple(_module(str(name), items, frame, domains) for name, items in modules.items())
         discover = self.discover or self.modules is None
         options = ModularOptions(self.method, given, discover, self.max_modules)
         check_modules(given, list(frame.columns))
@@ -139,7 +141,7 @@ class ModularStratifier(RiskClassifier):
         frame = self._choose(frame, samples[0], named)
         self._model = fit_modular(frame, samples, options, self.learn_missing, self._seed())
         self.modules_ = {module.name: list(module.conditions) for module in self._model.modules}
-        self._domains = {name: Domain.of(frame[name]) for name in self._model.inputs}
+        self._domains = {name: domains(name) for name in self._model.inputs}
         self.solvers_ = {each.module.name: each.solver for each in self._model.functions}
         return self
 
@@ -178,19 +180,26 @@ class ModularStratifier(RiskClassifier):
         return all_worded(self._model.remarks(patients))
 
 
-def _module(name: str, items: Sequence[str | Condition], frame: pd.DataFrame) -> Module:
+def _domain(frame: pd.DataFrame, name: str) -> Domain:
+    return Domain.of(frame[name])
+
+
+def _module(
+    name: str, items: Sequence[str | Condition], frame: pd.DataFrame, domains: Domains
+) -> Module:
     listed = [items] if isinstance(items, str | Condition) else items
-    conditions = (c if isinstance(c, Condition) else _flag(name, str(c), frame) for c in listed)
+    conditions = (
+        c if isinstance(c, Condition) else _flag(name, str(c), frame, domains) for c in listed
+    )
     return Module(name, tuple(conditions))
 
 
-def _flag(module: str, name: str, frame: pd.DataFrame) -> Condition:
+def _flag(module: str, name: str, frame: pd.DataFrame, domains: Domains) -> Condition:
     if name not in frame.columns:
         return Condition(name, "==", 1)  # refused later, along with every other unknown column
     column = frame[name]
     if column.dtype.kind in "biuf":
-        values = column.to_numpy(dtype=float, na_value=np.nan)
-        if ((values == 0) | (values == 1) | np.isnan(values)).all():
+        if domains(name).values == (0, 1):
             return Condition(name, "==", 1)
     elif None not in (answers := [says_yes(level) for level in as_levels(column)[1]]):
         yes = as_levels(column)[1][answers.index(True)] if True in answers else "yes"

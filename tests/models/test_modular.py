@@ -15,6 +15,7 @@ from riskcore.models.modular.conflicts import pair_weights
 from riskcore.models.modular.maxcut import max_cut
 from riskcore.models.modular.model import ModuleFunction
 from riskcore.models.modular.modules import Module, StateCounts, bits
+from riskcore.models.modular.refinement import _alternate
 from riskcore.models.modular.rules import shortest_rule
 
 NO_GAPS = Domain(None, False)
@@ -120,6 +121,32 @@ def test_a_large_module_says_that_it_was_searched():
         "m0": "seeded search",
         "m1": "exact cut",
     }
+
+
+def literal_alternation(states, y, sides):
+    """Gives each state in turn the side on which the table makes its patients likelier."""
+
+    def rows():
+        return sum(side[states[:, m]] << m for m, side in enumerate(sides))
+
+    for _ in range(20):
+        for module, side in enumerate(sides):
+            row = rows()
+            risk = (np.bincount(row, y, 8) + 0.5) / (np.bincount(row, minlength=8) + 1)
+            now, moved = (np.log(abs(1 - y - risk[r])) for r in (row, row ^ 1 << module))
+            side ^= np.bincount(states[:, module], moved - now, len(side)) > 1e-9
+    return sides
+
+
+def test_starts_that_alternate_together_end_as_each_would_alone():
+    random = np.random.default_rng(0)
+    states = random.integers([8, 4, 2], size=(300, 3))
+    y = (random.random(300) < 0.2 + 0.5 * (states[:, 0] % 3 == states[:, 1] % 2)).astype(float)
+    starts = [random.random((6, size)) < 0.5 for size in (8, 4, 2)]
+    together = _alternate(StateCounts.of(states, [3, 2, 1], y, np.ones(300)), starts)
+    for start in range(6):
+        alone = literal_alternation(states, y, [side[start].copy() for side in starts])
+        assert [side[start].tolist() for side in together] == [side.tolist() for side in alone]
 
 
 def test_refined_recovers_noisy_networks():

@@ -61,13 +61,14 @@ def _search(graph: Floats, random: np.random.Generator) -> Floats:
 def _descend(graph: Floats, signs: Floats) -> Floats:
     """Moves each start's most rewarding node until no move helps, and returns the best end."""
     pull = signs @ graph
-    starts = np.arange(len(signs))
+    firsts = np.arange(0, signs.size, len(graph))
     least = 1e-12 * np.abs(graph).max()
     while True:
         gain = signs * pull
         node = gain.argmax(axis=1)
-        moving = gain[starts, node] > least
-        if not moving.any():
+        at = firsts + node
+        change = signs.take(at) * (gain.take(at) > least) * -2
+        if not np.count_nonzero(change):
             return signs[gain.sum(axis=1).argmin()]
-        signs[moving, node[moving]] *= -1
-        pull[moving] += 2 * signs[moving, node[moving], None] * graph[node[moving]]
+        signs.flat[at] += change
+        pull += change[:, None] * graph.take(node, 0)

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
+from math import prod
 
 import numpy as np
+from scipy import sparse
 from scipy.special import betaln, expit, logit
 
 from riskcore.arrays import Bools, Floats, Ints
@@ -103,7 +106,7 @@ def _reading_cost(signs: Ints) -> Floats:
 
 
 def _best_formula(cells: StateCounts, labels: Labels, module: int) -> Bools:
-    others = _rows(cells, [side[None] for side in labels])[0] & ~(1 << module)
+    others = _rows(cells, [side[None] for side in labels])[:, 0] & ~(1 << module)
     context = np.unique(others, return_inverse=True)[1]
     shape = (1 << cells.inputs[module], context.max() + 1)
     cell = cells.states[:, module] * shape[1] + context
@@ -121,55 +124,67 @@ def _best_formula(cells: StateCounts, labels: Labels, module: int) -> Bools:
 
 
 def _rows(cells: StateCounts, labels: Labels) -> Ints:
-    """Each cell's row under each start. Every start has a block of rows to itself."""
-    rows = np.arange(len(labels[0]))[:, None] << len(labels)
-    for module, side in enumerate(labels):
-        rows = rows + (side << module)[:, cells.states[:, module]]
-    return rows
+    """Each cell's row: one line a cell, one column a start."""
+    by_module = zip(labels, cells.states.T, strict=True)
+    return reduce(
+        np.add, ((side.T << m).take(state, 0) for m, (side, state) in enumerate(by_module))
+    )
 
 
-def _table(cells: StateCounts, rows: Ints) -> tuple[Floats, Floats]:
-    size = len(rows) << len(cells.inputs)
-    without = np.bincount(rows.ravel(), np.tile(cells.without, len(rows)), size)
-    events = np.bincount(rows.ravel(), np.tile(cells.events, len(rows)), size)
-    return without.astype(float), events.astype(float)
+class _Tables:
+    """The risk tables of many starts, end to end: by start, then by outcome, then by row.
+
+    An *entry* is the patients of one cell who share an outcome.
+    """
+
+    def __init__(self, cells: StateCounts, labels: Labels) -> None:
+        counts = np.array([cells.without, cells.events])
+        outcome, cell = np.nonzero(counts)
+        self.states = cells.states.T[:, cell]
+        self.shape = (len(labels[0]), 2, 1 << len(labels))
+        blocks = (2 * np.arange(len(labels[0])) + outcome[:, None]) << len(labels)
+        self.place = _rows(cells, labels).take(cell, 0) + blocks  # entries × starts
+        self.patients = counts[outcome, cell]
+
+    def counts(self) -> Floats:
+        patients = self.patients.repeat(self.place.shape[1])
+        counts = np.bincount(self.place.ravel(), patients, prod(self.shape))
+        return counts.astype(float, copy=False).reshape(self.shape)
 
 
 def _alternate(cells: StateCounts, labels: Labels) -> Labels:
     """Fits the risk table and moves states to their likelier side, until every start settles."""
-    labels = [side.copy() for side in labels]
+    sides = [side.T.copy() for side in labels]
+    tables = _Tables(cells, labels)
+    pointers = np.arange(len(tables.patients) + 1)
+    members = [
+        sparse.csc_array((tables.patients, state, pointers), (len(side), len(state)))
+        for side, state in zip(sides, tables.states, strict=True)
+    ]
+    rows = np.arange(tables.shape[-1])
     active = np.arange(len(labels[0]))
-    rows = _rows(cells, labels)
     for _ in range(_MOST_SWEEPS):
         moved = np.zeros(len(active), dtype=bool)
-        for module, side in enumerate(labels):
-            without, events = _table(cells, rows)
-            risk = (events + 0.5) / (without + events + 1)
-            on = np.arange(len(risk)) | 1 << module
-            state = cells.states[:, module]
-            off = on - (1 << module)
-            gain = np.log(risk[on] / risk[off])[rows] * cells.events
-            gain += np.log((1 - risk[on]) / (1 - risk[off]))[rows] * cells.without
-            index = np.arange(len(active))[:, None] * side.shape[1] + state
-            total = np.bincount(index.ravel(), gain.ravel(), len(active) * side.shape[1])
-            total = total.reshape(len(active), -1)
-            flip = np.where(side[active], total < -1e-9, total > 1e-9)
-            if flip.any():
-                side[active] ^= flip
-                rows ^= (flip << module)[:, state]
-                moved |= flip.any(axis=1)
+        for module, side in enumerate(sides):
+            counts = tables.counts() + 0.5
+            fit = np.log(counts / (counts[:, :1] + counts[:, 1:]))
+            gain = fit.take(rows ^ 1 << module, 2) - fit
+            flip = members[module] @ gain.take(tables.place) > 1e-9
+            side[:, active] ^= flip
+            tables.place ^= (flip << module).take(tables.states[module], 0)
+            moved |= flip.any(axis=0)
         if not moved.any():
             break
         active = active[moved]
-        rows = rows[moved] % (1 << len(labels)) + (np.arange(len(active)) << len(labels))[:, None]
-    return labels
+        tables.place = tables.place.compress(moved, 1)
+    return [side.T for side in sides]
 
 
 def _evidence(cells: StateCounts, labels: Labels) -> Floats:
     """Each start's log marginal likelihood, with Jeffreys' prior on every row's risk."""
-    without, events = _table(cells, _rows(cells, labels))
+    without, events = _Tables(cells, labels).counts().swapaxes(0, 1)
     by_row = betaln(events + 0.5, without + 0.5) - betaln(0.5, 0.5)
-    return by_row.reshape(len(labels[0]), -1).sum(axis=1)
+    return by_row.sum(axis=1)
 
 
 def _best(cells: StateCounts, labels: Labels) -> Labels:
@@ -178,7 +193,7 @@ def _best(cells: StateCounts, labels: Labels) -> Labels:
 
 
 def is_nearly_determined(cells: StateCounts, labels: Labels) -> bool:
-    without, events = _table(cells, _rows(cells, [side[None] for side in labels]))
+    without, events = _Tables(cells, [side[None] for side in labels]).counts()[0]
     flat = log_likelihood(events.sum(keepdims=True), (without + events).sum(keepdims=True))
     return bool(1 - log_likelihood(events, without + events).sum() / flat[0] >= _NEARLY_DETERMINED)
 
