@@ -22,11 +22,12 @@ from riskcore.models.regression.fitting import fit_regression
 from riskcore.models.sample import Sample
 from riskcore.models.tops.fitting import fit_tops
 from riskcore.models.tops.kind import ACCURACY_FIRST, ToPsOptions
+from riskcore.models.training_set import TrainingSet
 
 
 def ours(fit, *options):
     def fitted(predictors, outcome, horizon):
-        model = fit(predictors, [Sample.of(outcome, horizon)], *options)
+        model = fit(TrainingSet(predictors, [Sample.of(outcome, horizon)]), *options)
         return lambda frame: model.predict(frame)[:, 0]
 
     return fitted

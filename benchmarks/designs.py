@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.models.sample import Sample
+from riskcore.models.training_set import TrainingSet
 from riskcore.study.settings import Settings
 from tests.models.test_designs import DESIGNS
 
@@ -22,7 +23,7 @@ for name, design in DESIGNS.items():
         frame, outcome, horizon, new, truth = design(PATIENTS, seed)
         samples = [Sample.of(outcome, horizon)]
         models = {
-            k: kind.fit(frame, samples, kind.options(), True, 0)
+            k: kind.fit(TrainingSet(frame, samples), kind.options(), 0)
             for k, kind in Settings().kinds.items()
         }
         line = {key: model.predict(new).mean() - truth.mean() for key, model in models.items()}

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from riskcore.models.specified.fitting import fit_specified
 from riskcore.models.specified.kind import SpecifiedOptions
+from riskcore.models.training_set import TrainingSet
 from tests.models import test_specified as simulated
 
 
@@ -52,7 +53,9 @@ def speed():
             ("gaps", simulated.gappy(0, patients)),
         ):
             start = time.process_time()
-            fit_specified(frame, simulated.samples_of(frame), SpecifiedOptions(simulated.TERMS))
+            fit_specified(
+                TrainingSet(frame, simulated.samples_of(frame)), SpecifiedOptions(simulated.TERMS)
+            )
             print(f"{patients:,} patients, {name}: {time.process_time() - start:.2f} s a fit")
 
 

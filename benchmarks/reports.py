@@ -12,6 +12,7 @@ import pandas as pd
 
 from riskcore.cohort.question import Question
 from riskcore.models.sample import Sample
+from riskcore.models.training_set import TrainingSet
 from riskcore.report.documents import report
 from riskcore.report.files import report_file
 from riskcore.stats.rounding import Rounding
@@ -61,7 +62,11 @@ def ranges(done, new):
         count = resampled(cohort.outcome, None, 0, number)
         rows = count > 0
         sample = Sample.of(cohort.outcome.take(rows), study.question.axis[0], count[rows])
-        models, _ = fit_models(cohort.frame[rows], [sample], settings, settings.kinds)
+        models, _ = fit_models(
+            TrainingSet(cohort.frame[rows], [sample], settings.learn_missing),
+            settings,
+            settings.kinds,
+        )
         return {key: model.predict(new)[:, 0] for key, model in models.items()}
 
     refits = list(run_all(refit, range(REFITS)))

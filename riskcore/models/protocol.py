@@ -15,7 +15,7 @@ from riskcore.inputs.conditions import Condition, settled
 from riskcore.notices import Notice
 
 if TYPE_CHECKING:  # scoring does without
-    from riskcore.models.sample import Sample
+    from riskcore.models.training_set import TrainingSet
 
 Risks = dict[str, Floats]  # for each model, one line a patient and one column a horizon
 
@@ -107,8 +107,7 @@ class ModelKind(Generic[Fitted, Options]):
     complexity: float  # of two that do as well, the verdict recommends the lower
     fitted: type[Fitted]
     options: type[Options]  # a dataclass with a default for every field
-    # From the predictors, the same patients at each horizon, the options, learn_missing and a seed.
-    fit: Callable[[pd.DataFrame, Sequence["Sample"], Options, bool, int], Fitted]
+    fit: Callable[["TrainingSet", Options, int], Fitted]  # the number is a seed
     describe: Callable[[Fitted, Options], str]  # a sentence for a paper's methods
     # Takes the study and the key: a subclass of `report.explanation.Explanation`.
     explanation: Callable[..., Any]

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from riskcore.messages.notices import worded
 from riskcore.models.protocol import NoOptions
 from riskcore.models.regression.fitting import fit_regression
+from riskcore.models.training_set import TrainingSet
 from riskcore.sources.files import cells_of
 from riskcore.study.doubts.doubt import Unanswered
 from riskcore.study.evidence.summaries import samples_of
@@ -41,7 +42,9 @@ def assert_right(case, found):
     cohort = found.cohort()
     assert not set(case.leaks) & set(cohort.predictors)
     frame = cohort.frame[PREDICTORS]
-    model = fit_regression(frame, samples_of(cohort), NoOptions(), found.learns_missing)
+    model = fit_regression(
+        TrainingSet(frame, samples_of(cohort), found.learns_missing), NoOptions()
+    )
     risk = model.predict(FRESH[PREDICTORS])[:, 0]
     by_chance = 3.5 * (0.2 * 0.8 / min(len(frame), faults.PATIENTS)) ** 0.5
     assert abs(risk.mean() - TRUE_RISK.mean()) < by_chance + 0.005

@@ -9,6 +9,7 @@ from riskcore.models.protocol import NoOptions
 from riskcore.models.regression.fitting import fit_regression
 from riskcore.models.regression.kind import REGRESSION
 from riskcore.models.sample import Sample
+from riskcore.models.training_set import TrainingSet
 from riskcore.stats.outcome import outcome_of
 
 
@@ -28,7 +29,7 @@ def laboratory():
 
 
 def fitted(frame, event):
-    return fit_regression(frame, [Sample.of(outcome_of(event))], NoOptions())
+    return fit_regression(TrainingSet(frame, [Sample.of(outcome_of(event))]), NoOptions())
 
 
 def test_a_skewed_measurement_enters_as_its_logarithm():

@@ -13,6 +13,7 @@ from riskcore.models.regression.kind import REGRESSION
 from riskcore.models.sample import Sample
 from riskcore.models.specified.kind import SpecifiedOptions
 from riskcore.models.tops.kind import TOPS, ToPsOptions
+from riskcore.models.training_set import TrainingSet
 from riskcore.stats.outcome import outcome_of
 from riskcore.stats.sampling import Sampling
 from tests.simulate import case_control, competing_cohort, survival
@@ -51,7 +52,9 @@ DESIGNS = {
 
 def fitted(kind, frame, outcome, horizons, options=None):
     samples = [Sample.of(outcome, horizon) for horizon in horizons]
-    return kind.fit(frame, samples, options or OPTIONS.get(kind.key) or kind.options(), True, 0)
+    return kind.fit(
+        TrainingSet(frame, samples), options or OPTIONS.get(kind.key) or kind.options(), 0
+    )
 
 
 @pytest.mark.slow

@@ -8,13 +8,13 @@ from scipy.special import expit, logit
 from riskcore import Condition, ModularStratifier, evaluate
 from riskcore.cohort.examples import heart_failure, intensive_care
 from riskcore.inputs.phrases import Domain
-from riskcore.models.filling import to_learn_from
 from riskcore.models.modular.checklist import Group, Line
 from riskcore.models.modular.formulas import directions, inputs_used
 from riskcore.models.modular.possible import ways_to_answer, with_tick
 from riskcore.models.modular.screening import worth_searching
 from riskcore.models.modular.teacher import Teacher
 from riskcore.models.sample import Sample
+from riskcore.models.training_set import TrainingSet
 from riskcore.stats.outcome import YesNo
 
 ICU = intensive_care().drop(columns=["Patient ID", "Admitted", "Hospital"])
@@ -171,7 +171,7 @@ def test_screening_keeps_the_predictors_that_matter():
     frame = pd.DataFrame(random.random((1200, 150)) < 0.3).astype(int).add_prefix("x")
     y = random.random(1200) < 0.05 + 0.5 * (frame["x7"] | frame["x140"])
     sample = Sample.of(YesNo(y.to_numpy()))
-    teacher = Teacher.fit(*to_learn_from(frame, sample, True), sample)
+    teacher = Teacher.of(TrainingSet(frame, [sample]))
     kept = worth_searching(teacher, np.arange(1200), np.zeros(1200, dtype=int))
     assert len(kept) == 32
     fitted = ModularStratifier().fit(frame, y)

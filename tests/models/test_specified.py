@@ -20,6 +20,7 @@ from riskcore.models.specified.fitting import Completed, fit_specified
 from riskcore.models.specified.inference import infer
 from riskcore.models.specified.kind import SPECIFIED, SpecifiedOptions, check_options
 from riskcore.models.specified.terms import join_terms, parse_terms, split_terms
+from riskcore.models.training_set import TrainingSet
 from riskcore.stats.outcome import outcome_of
 from riskcore.stats.sampling import Sampling
 from tests.models.test_designs import DESIGNS
@@ -72,7 +73,7 @@ def samples_of(frame, time=None, weights=False, clusters=False, horizons=(HORIZO
 def fitted(frame, terms, references=None, samples=None, **design):
     samples = samples or samples_of(frame, **design)
     options = SpecifiedOptions(terms, references or {})
-    model = fit_specified(frame, samples, options)
+    model = fit_specified(TrainingSet(frame, samples), options)
     inference = infer(frame, samples, options, model, 0)
     all_worded(inference.notices)
     return model, inference
@@ -405,7 +406,7 @@ def test_imputation_keeps_a_u_shape():
     terms = SpecifiedOptions("(sodium - 138)^2 + sodium + age")
     gaps = frame.assign(sodium=frame.sodium.mask(frame.index % 3 == 0))
     whole, imputed = (
-        fit_specified(each, samples_of(each), terms).equation for each in (frame, gaps)
+        fit_specified(TrainingSet(each, samples_of(each)), terms).equation for each in (frame, gaps)
     )
     assert imputed.coefficients[0] == pytest.approx(whole.coefficients[0], rel=0.15)
 
@@ -559,7 +560,9 @@ def test_rows_of_few_patients_are_a_rare_level():
 def test_a_fold_may_lack_the_reference():
     frame = ward()
     fold = frame[frame.stage != "III"]
-    model = fit_specified(fold, samples_of(fold), SpecifiedOptions("stage*age", {"stage": "III"}))
+    model = fit_specified(
+        TrainingSet(fold, samples_of(fold)), SpecifiedOptions("stage*age", {"stage": "III"})
+    )
     assert np.isfinite(model.predict(frame)).all()
     with pytest.raises(InputError, match="is a number"):
         fitted(frame, "grade", {"grade": "2"})

@@ -67,7 +67,7 @@ def test_a_tree_grown_on_a_subsample_learns_from_all_the_patients(monkeypatch):
     frame, y = logistic_cohort(20_000, 5, reversed_subgroup=True)
     whole = ToPsClassifier().fit(frame, y).predict_proba(frame)
     part = ToPsClassifier().fit(frame[:4000], y[:4000]).predict_proba(frame)
-    monkeypatch.setattr("riskcore.models.tops.refined._MOST_ROWS", 4000)
+    monkeypatch.setattr("riskcore.models.training_set._MOST_ROWS", 4000)
     extended = ToPsClassifier().fit(frame, y).predict_proba(frame)
     assert np.abs(extended - whole).mean() < 0.6 * np.abs(part - whole).mean()
 

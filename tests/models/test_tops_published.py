@@ -15,6 +15,7 @@ from riskcore.models.sample import Sample
 from riskcore.models.tops.fitting import fit_tops
 from riskcore.models.tops.kind import ToPsOptions
 from riskcore.models.tops.published import FEWEST_IN_S, FEWEST_IN_V1, V1, V2, S, divide
+from riskcore.models.training_set import TrainingSet
 from riskcore.stats.outcome import YesNo
 from tests.simulate import censored_cohort
 
@@ -93,7 +94,9 @@ def test_it_picks_the_splits_and_weights_of_an_exhaustive_search(seed, loss, dep
         everyone, [min(roots, key=lambda risk: search.judge(risk, search.part == V1))], roots, depth
     )
 
-    model = fit_tops(x, [sample], ToPsOptions("published", loss=loss, max_depth=depth), seed=seed)
+    model = fit_tops(
+        TrainingSet(x, [sample]), ToPsOptions("published", loss=loss, max_depth=depth), seed=seed
+    )
     tree = model.trees[0][0]
     positions = model.encoding.locate(x)
     leaf_of = tree.leaf_of(x)

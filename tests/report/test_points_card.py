@@ -13,6 +13,7 @@ from riskcore.models.points import explanation
 from riskcore.models.points.kind import POINTS
 from riskcore.models.points.model import Item, PointsModel
 from riskcore.models.sample import Sample
+from riskcore.models.training_set import TrainingSet
 from riskcore.report.blocks import Document, Section, percent
 from riskcore.report.disclosure import for_printing
 from riskcore.report.explanation import explain
@@ -30,7 +31,9 @@ def scored(trained):
     study = trained.study
     cohort = study.settings.cohort(study.settings.table(trained.upload.data))
     samples = [Sample.of(cohort.outcome, horizon) for horizon in study.question.axis]
-    return having(study, POINTS.fit(cohort.frame, samples, POINTS.options(), True, 0)), cohort.frame
+    return having(
+        study, POINTS.fit(TrainingSet(cohort.frame, samples), POINTS.options(), 0)
+    ), cohort.frame
 
 
 def longest(study):

@@ -15,6 +15,7 @@ from riskcore.models.sample import Sample
 from riskcore.models.specified.explanation import equation, ratios
 from riskcore.models.specified.inference import infer
 from riskcore.models.specified.kind import SPECIFIED, SpecifiedOptions
+from riskcore.models.training_set import TrainingSet
 from riskcore.report.blocks import Listing
 from riskcore.report.charts.chart import Chart
 from riskcore.report.charts.interactive import to_plotly
@@ -46,7 +47,7 @@ def studied(question, monkeypatch, options=OPTIONS):
     study, _ = train(Upload("ward.csv", as_csv(frame)), settings)
     cohort = settings.cohort(settings.table(as_csv(frame)))
     samples = [Sample.of(cohort.outcome, horizon) for horizon in question.axis]
-    model = SPECIFIED.fit(frame, samples, options, True, 0)
+    model = SPECIFIED.fit(TrainingSet(frame, samples), options, 0)
     monkeypatch.setitem(MODELS, SPECIFIED.key, SPECIFIED)
     study = replace(study, models=study.models | {SPECIFIED.key: model})
     return frame, study, infer(frame, samples, options, model, 0)

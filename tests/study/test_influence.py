@@ -8,11 +8,11 @@ import pytest
 from scipy.special import expit
 
 from riskcore.cohort.question import Question
-from riskcore.models.filling import to_learn_from
 from riskcore.models.modular.explanation import table
 from riskcore.models.sample import Sample
 from riskcore.models.tops.explanation.tree import closest_split
 from riskcore.models.tops.refined import RefinedGrower
+from riskcore.models.training_set import TrainingSet
 from riskcore.report.content import coming_true, influence
 from riskcore.report.content.cautions import beside_the_verdict, by_place
 from riskcore.stats.outcome import YesNo
@@ -88,8 +88,7 @@ def test_the_share_referred_for_their_inputs_is_that_of_predict(known):
 def test_a_tree_of_one_leaf_names_the_split_that_came_closest(known, icu):
     frame, y = logistic_cohort(1500, 5, reversed_subgroup=True)
     sample = Sample.of(YesNo(y == 1), None)
-    encoding, frame = to_learn_from(frame, sample, True)
-    grower = RefinedGrower(encoding, encoding.locate(frame), sample, 0)
+    grower = RefinedGrower(TrainingSet(frame, [sample]), 0, 0)
     made, withheld = (grower.grow(1, np.ones(5, dtype=bool), margin, 2) for margin in (1, 1000))
     assert not withheld.splits and withheld.closest == made.parts[1].condition
     assert "came closest was at" in closest_split(known.study, 0)

@@ -12,6 +12,7 @@ from riskcore.formats.archive import unpack
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.models.sample import Sample
 from riskcore.models.specified.kind import SpecifiedOptions
+from riskcore.models.training_set import TrainingSet
 from riskcore.report.content.patient import headline
 from riskcore.stats.outcome import outcome_of
 from riskcore.stats.sampling import Sampling
@@ -80,7 +81,9 @@ def test_a_new_patients_range_is_that_of_the_refits_themselves(done):
     for count in counts:
         rows = count > 0
         sample = Sample.of(outcome.take(rows), None, count[rows])
-        refits.append(fit_models(values[rows], [sample], study.settings, study.settings.kinds)[0])
+        refits.append(
+            fit_models(TrainingSet(values[rows], [sample]), study.settings, study.settings.kinds)[0]
+        )
     for key, model in study.models.items():
         risks = np.array([each[key].predict(new)[:, 0] for each in refits])
         own = model.predict(new)[:, 0]

@@ -16,6 +16,7 @@ from riskcore.models.encoding import Encoding
 from riskcore.models.regression.fitting import fit_regression, score_errors
 from riskcore.models.sample import Sample
 from riskcore.models.tops.kind import TOPS, ToPsOptions
+from riskcore.models.training_set import TrainingSet
 from riskcore.report.content.cautions import cautions
 from riskcore.report.content.parameters import count_parameters, sample_size
 from riskcore.stats.outcome import outcome_of
@@ -220,7 +221,7 @@ def test_the_regressions_effects_have_the_errors_of_statsmodels(timed):
         if timed
         else Sample.of(outcome_of(y.event))
     ]
-    encoding = fit_regression(frame, samples, None).encoding
+    encoding = fit_regression(TrainingSet(frame, samples), None).encoding
     errors = score_errors(encoding, encoding.locate(frame), samples)
     x = frame.clip(
         [each.knots[0] for each in encoding.predictors],

@@ -9,7 +9,7 @@ import pandas as pd
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.models.encoding import Encoding
-from riskcore.models.filling import as_typical, to_learn_from
+from riskcore.models.filling import as_typical
 from riskcore.models.modular.conflicts import pair_weights, with_ties_broken
 from riskcore.models.modular.discovery import discover
 from riskcore.models.modular.kind import ModularOptions
@@ -27,28 +27,23 @@ from riskcore.models.modular.row_fitting import counts_by_row, fit_rows
 from riskcore.models.modular.teacher import HALF_TRUST_AT, Teacher
 from riskcore.models.options import Method
 from riskcore.models.sample import Sample
+from riskcore.models.training_set import TrainingSet
 
 
 def fit_modular(
-    frame: pd.DataFrame,
-    samples: Sequence[Sample],
+    patients: TrainingSet,
     options: ModularOptions,
-    learn_missing: bool = True,
     seed: int = 0,
 ) -> ModularModel:
-    """Fits the modules and their risk table.
-
-    `samples` holds the same patients at each horizon. The first horizon fixes the modules.
-    """
+    """Fits the modules and their risk table. The first horizon fixes the modules."""
+    frame, samples = patients.frame, patients.samples
     check_modules(options.modules, list(frame.columns))
     sample = samples[0]
     modules = tuple(module.spelt_as_in(frame) for module in options.modules)
-    given = frame
-    encoded = cache(partial(to_learn_from, given, sample, learn_missing))
-    teacher = cache(lambda: Teacher.fit(*encoded(), sample))
-    if not learn_missing:
-        encoding, frame = encoded()
-        modules = tuple(with_gaps_as_typical(module, encoding) for module in modules)
+    teacher = cache(partial(Teacher.of, patients))
+    if not patients.learn_missing:
+        frame = patients.seen
+        modules = tuple(with_gaps_as_typical(module, patients.encoding) for module in modules)
     functions = fit_functions(frame, sample, modules, options.method, teacher, seed)
     if options.discover and (room := options.max_modules - len(modules)) > 0:
         given_row = joint_code(_outputs(frame, functions))
@@ -62,11 +57,11 @@ def fit_modular(
     outputs = _outputs(frame, functions)
     teachers = []
     if options.method == "refined" and not _says_it_all(frame, sample, modules, outputs):
-        teachers = [teacher(), *map(teacher().at_horizon_of, samples[1:])]
+        teachers = [teacher(), *(Teacher.of(patients, later) for later in range(1, len(samples)))]
     searched = len(modules) > len(options.modules)
     rows = fit_rows(outputs, samples, options.method == "refined", teachers, searched)
     model = ModularModel(tuple(each.horizon for each in samples), functions, rows)
-    return model if frame is given else _counted_as_scored(model, given, samples)
+    return model if frame is patients.frame else _counted_as_scored(model, patients.frame, samples)
 
 
 def _counted_as_scored(

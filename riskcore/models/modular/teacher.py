@@ -3,20 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.models.additive import Additive, fit_additive
+from riskcore.models.additive import Additive
 from riskcore.models.encoding import Encoding
 from riskcore.models.modular.risks import Expectation, pattern_of
 from riskcore.models.sample import Sample
+from riskcore.models.training_set import TrainingSet
 from riskcore.stats.links import LEAST_RISK
 from riskcore.stats.solver import Cholesky
 from riskcore.stats.survival import ratio
 
 HALF_TRUST_AT = 3000  # patients of the rarer class, with whom the outcomes count as much as it does
-_MOST_ROWS = 60_000
 _PATTERN_IS_WORTH = 10.0  # patients, in the mean risk of a row
 
 
@@ -31,20 +30,14 @@ class Teacher:
     risk: Floats
 
     @classmethod
-    def fit(cls, encoding: Encoding, frame: pd.DataFrame, sample: Sample) -> "Teacher":
-        """Takes what `to_learn_from` gives."""
-        return cls._fit(encoding, encoding.locate(frame), sample)
-
-    @classmethod
-    def _fit(cls, encoding: Encoding, positions: Floats, sample: Sample) -> "Teacher":
-        rows = sample.subsample(_MOST_ROWS, seed=0)
-        additive = fit_additive(encoding, positions[rows], sample.take(rows))
+    def of(cls, patients: TrainingSet, horizon: int = 0) -> "Teacher":
+        """The additive learner at the horizon with this index."""
+        encoding, positions = patients.encoding, patients.positions
+        rows, additive = patients.additive(horizon)
         slot_scores = additive.basis.slot_scores(additive.coefficients)
         risk = expit(encoding.score(slot_scores, positions)).clip(LEAST_RISK, 1 - LEAST_RISK)
+        sample = patients.samples[horizon]
         return cls(encoding, positions, sample, rows, additive, slot_scores, risk)
-
-    def at_horizon_of(self, sample: Sample) -> "Teacher":
-        return self._fit(self.encoding, self.positions, sample)
 
     def of_rows(self, row: Ints, listed: Bools) -> Expectation:
         """Each row's mean risk, which in a row of very few patients follows the other rows' pattern.

@@ -1,6 +1,5 @@
 """Fitting a points score: the additive model, then the card that follows it best, then the table."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -11,7 +10,6 @@ from scipy.special import expit, logit
 from riskcore.inputs.values import as_numbers
 from riskcore.models.candidates import Candidates
 from riskcore.models.encoding import Encoder, Encoding, Number
-from riskcore.models.filling import to_learn_from
 from riskcore.models.modular.teacher import Teacher
 from riskcore.models.points.items import items_of
 from riskcore.models.points.kind import PointsOptions
@@ -22,6 +20,7 @@ from riskcore.models.points.table import risk_table
 from riskcore.models.points.target import BlendedTarget
 from riskcore.models.sample import Sample
 from riskcore.models.selection import shortlist
+from riskcore.models.training_set import TrainingSet
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.stats.solver import Cholesky
 
@@ -31,20 +30,17 @@ _HALF_TRUST_AT = 400  # patients of the rarer class, with whom the outcomes coun
 
 
 def fit_points(
-    frame: pd.DataFrame,
-    samples: Sequence[Sample],
+    patients: TrainingSet,
     options: PointsOptions,
-    learn_missing: bool = True,
     seed: int = 0,
 ) -> PointsModel:
-    """Fits a card and its table. `seed` has no effect.
-
-    `samples` holds the same patients at each horizon. The first horizon fixes the card.
-    """
+    """Fits a card and its table. `seed` has no effect, and the first horizon fixes the card."""
+    frame, samples = patients.frame, patients.samples
     sample = samples[0]
-    listed, _ = shortlist(frame, sample, (), learn_missing)
-    measured, seen = to_learn_from(frame[listed], sample, learn_missing)
-    teacher = Teacher.fit(measured, seen, sample)
+    listed, _ = shortlist(frame, sample, (), patients.learn_missing)
+    patients = patients.only(listed)
+    measured, seen = patients.encoding, patients.seen
+    teacher = Teacher.of(patients)
     target = BlendedTarget.of(teacher, _HALF_TRUST_AT)
     with_cuts = (_with_cuts_after_ties(each, frame, sample) for each in measured.predictors)
     encoding = Encoding(tuple(with_cuts))
@@ -54,10 +50,10 @@ def fit_points(
     card = rerank(candidates, target, find_card(candidates, target, options.max_items, cost), cost)
     items = items_of(card, candidates, encoding)
     highest = sum(item.points for item in items)
-    teachers = chain([teacher], map(teacher.at_horizon_of, samples[1:]))
+    teachers = chain([teacher], (Teacher.of(patients, later) for later in range(1, len(samples))))
     risk = risk_table(total_of(seen, items), highest, teachers)
-    patients = np.bincount(total_of(frame, items), sample.count, highest + 1).astype(float)
-    return PointsModel(tuple(each.horizon for each in samples), items, risk, patients)
+    counts = np.bincount(total_of(frame, items), sample.count, highest + 1).astype(float)
+    return PointsModel(tuple(each.horizon for each in samples), items, risk, counts)
 
 
 def _with_cuts_after_ties(predictor: Encoder, frame: pd.DataFrame, sample: Sample) -> Encoder:

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from riskcore.errors import InputError
 from riskcore.models.protocol import Lazy, ModelKind, NamesColumns
 from riskcore.models.published.definition import Definition
@@ -15,7 +13,7 @@ from riskcore.sources.normalisation import match_names
 from riskcore.text import quoted
 
 if TYPE_CHECKING:  # scoring does without
-    from riskcore.models.sample import Sample
+    from riskcore.models.training_set import TrainingSet
 
 
 _KINDS = {"logistic": "logistic model", "cox": "Cox model", "points": "points score"}
@@ -33,16 +31,10 @@ class PublishedOptions(NamesColumns):
         return replace(self, definition=self.definition and self.definition.with_names(new_name))
 
 
-def _fit(
-    frame: pd.DataFrame,
-    samples: Sequence["Sample"],
-    options: PublishedOptions,
-    learn_missing: bool,
-    seed: int,
-) -> PublishedModel:
+def _fit(patients: "TrainingSet", options: PublishedOptions, seed: int) -> PublishedModel:
     assert options.definition is not None
-    horizons = tuple(sample.horizon for sample in samples)
-    return bound_to(options.definition, frame, horizons)
+    horizons = tuple(sample.horizon for sample in patients.samples)
+    return bound_to(options.definition, patients.frame, horizons)
 
 
 def _check(options: PublishedOptions, predictors: Sequence[str]) -> None:

@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from riskcore.arrays import Floats
 from riskcore.models.additive import first_guess, flat_start
 from riskcore.models.basis import Basis
 from riskcore.models.cause_specific import fit_cause_specific
 from riskcore.models.encoding import Encoding
-from riskcore.models.filling import to_learn_from
 from riskcore.models.protocol import NoOptions
 from riskcore.models.regression.model import CompetingModel, RegressionModel
 from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import Prior, fit_shrunken
+from riskcore.models.training_set import TrainingSet
 from riskcore.stats.design import Design
 from riskcore.stats.outcome import CompetingRisks
 from riskcore.stats.solver import Cholesky
@@ -36,17 +35,14 @@ def score_errors(encoding: Encoding, positions: Floats, samples: Sequence[Sample
 
 
 def fit_regression(
-    frame: pd.DataFrame,
-    samples: Sequence[Sample],
+    patients: TrainingSet,
     options: NoOptions,
-    learn_missing: bool = True,
     seed: int = 0,
 ) -> RegressionModel:
-    """Fits the baseline regression. `samples` holds the same patients at each horizon."""
+    """Fits the baseline regression."""
+    encoding, samples = patients.encoding, patients.samples
     sample = samples[0]
-    encoding, frame = to_learn_from(frame, sample, learn_missing)
-    positions = encoding.locate(frame)
-    basis, design, prior = _terms(encoding, positions, sample)
+    basis, design, prior = _terms(encoding, patients.positions, sample)
     longest = max(samples, key=lambda each: each.horizon or 0)
     if isinstance(sample.outcome, CompetingRisks):
         horizons = [each.horizon for each in samples if each.horizon]

@@ -26,6 +26,7 @@ from riskcore.models.specified.estimation import (
 from riskcore.models.specified.imputation import imputations
 from riskcore.models.specified.kind import SpecifiedOptions, check_options, is_asked
 from riskcore.models.specified.model import Competing, Equation, SpecifiedModel
+from riskcore.models.training_set import TrainingSet
 from riskcore.stats.likelihoods import Cox
 from riskcore.stats.outcome import CompetingRisks
 from riskcore.stats.percentiles import FEWEST_PATIENTS
@@ -111,13 +112,12 @@ class Completed:
 
 
 def fit_specified(
-    frame: pd.DataFrame,
-    samples: Sequence[Sample],
+    patients: TrainingSet,
     options: SpecifiedOptions,
-    learn_missing: bool = True,
     seed: int = 0,
 ) -> SpecifiedModel:
     """Fits the terms. Being missing has no effect unless a term says so, so `learn_missing` plays no part."""
+    frame, samples = patients.frame, patients.samples
     blueprint = _blueprint(frame, samples, options)
     completed = Completed.of(blueprint, frame, samples, seed)
     sample, imputed = completed.sample, completed.imputations

@@ -1,14 +1,11 @@
 """Fitting ToPs: for each horizon, one readable tree or an average of several."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from riskcore.arrays import Bools, Floats
 from riskcore.models.encoding import Encoding
-from riskcore.models.filling import to_learn_from
 from riskcore.models.sample import Sample
 from riskcore.models.tops.boosting import fit_booster
 from riskcore.models.tops.kind import ToPsOptions
@@ -16,6 +13,7 @@ from riskcore.models.tops.model import ToPsModel, Tree
 from riskcore.models.tops.path_weights import path_weights
 from riskcore.models.tops.published import PublishedGrower, S, divide
 from riskcore.models.tops.refined import FOLDS, RefinedGrower
+from riskcore.models.training_set import TrainingSet
 
 _MARGIN = 1.0
 # Averaging forgives a doubtful split, so the further trees split sooner, on half of the columns.
@@ -29,25 +27,21 @@ _PULL_TO_EQUAL_BLEND = 3.0
 
 
 def fit_tops(
-    frame: pd.DataFrame,
-    samples: Sequence[Sample],
+    patients: TrainingSet,
     options: ToPsOptions,
-    learn_missing: bool = True,
     seed: int = 0,
 ) -> ToPsModel:
-    """Fits the trees of each horizon. `samples` holds the same patients at each one."""
-    encoding, frame = to_learn_from(frame, samples[0], learn_missing)
-    positions = encoding.locate(frame)
+    """Fits the trees of each horizon."""
+    samples = patients.samples
     grow = _refined if options.method == "refined" else _published
-    trees = tuple(tuple(grow(encoding, positions, sample, options, seed)) for sample in samples)
+    trees = tuple(tuple(grow(patients, at, options, seed)) for at in range(len(samples)))
     tilts = tuple(sample.tilt for sample in samples if sample.outcome.sampling)
-    return ToPsModel(encoding, tuple(sample.horizon for sample in samples), trees, tilts)
+    return ToPsModel(patients.encoding, tuple(sample.horizon for sample in samples), trees, tilts)
 
 
-def _refined(
-    encoding: Encoding, positions: Floats, sample: Sample, options: ToPsOptions, seed: int
-) -> list[Tree]:
-    grower = RefinedGrower(encoding, positions, sample, seed)
+def _refined(patients: TrainingSet, horizon: int, options: ToPsOptions, seed: int) -> list[Tree]:
+    encoding, positions, sample = patients.encoding, patients.positions, patients.samples[horizon]
+    grower = RefinedGrower(patients, horizon, seed)
     count = len(encoding.predictors)
     random = np.random.default_rng(seed)
     everything = np.ones(count, dtype=bool)
@@ -67,9 +61,8 @@ def _refined(
     return _boost(encoding, positions, sample, trees, held_out, [risk] * len(trees), seed)
 
 
-def _published(
-    encoding: Encoding, positions: Floats, sample: Sample, options: ToPsOptions, seed: int
-) -> list[Tree]:
+def _published(patients: TrainingSet, horizon: int, options: ToPsOptions, seed: int) -> list[Tree]:
+    encoding, positions, sample = patients.encoding, patients.positions, patients.samples[horizon]
     divisions = [divide(sample, seed + index) for index in range(options.n_trees)]
     growers = (PublishedGrower(encoding, positions, sample, d, options.loss) for d in divisions)
     trees = [grower.grow(options.max_depth) for grower in growers]

@@ -7,22 +7,17 @@ import numpy as np
 
 from riskcore.arrays import Bools, Floats
 from riskcore.inputs.conditions import Condition
-from riskcore.models.additive import fit_additive
-from riskcore.models.basis import TermKind, dense_width
+from riskcore.models.basis import TermKind
 from riskcore.models.candidates import Candidates
-from riskcore.models.encoding import Encoding
-from riskcore.models.sample import Sample
 from riskcore.models.tops.corrections import Corrections, Split, SplitSearch
 from riskcore.models.tops.model import Node, Tree
 from riskcore.models.tops.path_weights import path_weights
+from riskcore.models.training_set import TrainingSet
 from riskcore.stats.design import Design
 from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.links import to_risk
 from riskcore.stats.solver import Cholesky, Fit, fit_ridge
 
-# A tree is grown on no more than this. Its coefficients then learn from the other rows too.
-_MOST_ROWS = 120_000
-_MOST_CELLS = 12_000_000
 _BLOCK_ROWS = 30_000
 FOLDS = 5
 _FEWEST_A_SIDE = 20
@@ -59,16 +54,13 @@ class Growth:
 class RefinedGrower:
     """Grows trees as one regression of the root and all corrections, refitted after each split."""
 
-    def __init__(self, encoding: Encoding, positions: Floats, sample: Sample, seed: int) -> None:
-        self._everyone = (positions, sample)
-        most_rows = min(_MOST_ROWS, max(_MOST_CELLS // dense_width(encoding), _BLOCK_ROWS))
-        if len(sample) > most_rows:
-            rows = sample.subsample(most_rows, seed)
-            positions = positions[rows]
-            sample = sample.take(rows)
-        self.root = fit_additive(encoding, positions, sample)
-        self._sample = sample
-        self._candidates = Candidates(encoding, positions, sample.count, _FEWEST_A_SIDE)
+    def __init__(self, patients: TrainingSet, horizon: int, seed: int) -> None:
+        """A large cohort's tree grows on the root's rows. Its coefficients then learn from the others too."""
+        self._everyone = (patients.positions, patients.samples[horizon])
+        rows, self.root = patients.additive(horizon)
+        self._sample = sample = patients.samples[horizon].take(rows)
+        positions = patients.positions[rows]
+        self._candidates = Candidates(patients.encoding, positions, sample.count, _FEWEST_A_SIDE)
         self._corrections = Corrections.of(self.root, sample)
         self._fold = sample.folds(FOLDS, seed)
 

@@ -16,6 +16,7 @@ from riskcore.models.basis import Basis
 from riskcore.models.options import check_count
 from riskcore.models.protocol import ModelKind, Risks
 from riskcore.models.sample import Sample
+from riskcore.models.training_set import TrainingSet
 from riskcore.stats.outcome import Outcome
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
@@ -66,7 +67,8 @@ def _refit(job: _Job, number: int) -> Risks | None:
     with suppress(InputError):
         outcome, horizons = job.outcome.take(rows), job.settings.question.axis
         samples = [Sample.of(outcome, horizon, count[rows], groups) for horizon in horizons]
-        models, _ = fit_models(job.frame[rows], samples, job.settings, job.kinds)
+        patients = TrainingSet(job.frame[rows], samples, job.settings.learn_missing)
+        models, _ = fit_models(patients, job.settings, job.kinds)
         scored = job.frame.iloc[job.scored]
         return {key: model.predict(scored)[:, 0] for key, model in models.items()}
     return None

@@ -17,6 +17,7 @@ from riskcore.inputs.values import as_numbers
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.protocol import ModelKind, Models, NamesColumns, Risks
 from riskcore.models.sample import Sample
+from riskcore.models.training_set import TrainingSet
 from riskcore.notices import Notice
 from riskcore.stats.outcome import Outcome
 from riskcore.study.settings import Settings
@@ -73,19 +74,16 @@ class _Fitted:
 
 
 def fit_models(
-    patients: pd.DataFrame,
-    samples: Sequence[Sample],
-    settings: Settings,
-    kinds: Mapping[str, ModelKind[Any, Any]],
+    patients: TrainingSet, settings: Settings, kinds: Mapping[str, ModelKind[Any, Any]]
 ) -> tuple[Models, list[str]]:
     """Every step that learns from patients: the choice of predictors, and then each model."""
-    chosen = chosen_for(patients, samples[0], settings)
-    few = patients[chosen] if settings.max_predictors else patients
+    chosen = chosen_for(patients.frame, patients.samples[0], settings)
+    few = patients.only(chosen)
     models = {}
     for key, kind in kinds.items():
         options = settings.options[key]
         own = patients if isinstance(options, NamesColumns) else few
-        models[key] = kind.fit(own, samples, options, settings.learn_missing, settings.seed)
+        models[key] = kind.fit(own, options, settings.seed)
     return models, chosen
 
 
@@ -99,7 +97,9 @@ def _fit_and_predict(
         patients = frame if train.all() else frame[train]
         outcome, groups = outcome.take(train), None if groups is None else groups[train]
         samples = [Sample.of(outcome, horizon, groups=groups) for horizon in settings.question.axis]
-        models, chosen = fit_models(patients, samples, settings, task.kinds)
+        models, chosen = fit_models(
+            TrainingSet(patients, samples, settings.learn_missing), settings, task.kinds
+        )
     except InputError as error:
         if task.required:
             raise

@@ -4,15 +4,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from riskcore.arrays import Bools
 from riskcore.cohort.cohort import Cohort
 from riskcore.inputs.conditions import Condition, meets, spelt_as_in
 from riskcore.inputs.labels import Labels
 from riskcore.inputs.phrases import Domain, Phrasing
-from riskcore.models.encoding import Encoding
-from riskcore.models.filling import as_typical, to_learn_from
+from riskcore.models.filling import as_typical
 from riskcore.models.modular.discovery import discover
 from riskcore.models.modular.fitting import fit_functions, with_gaps_as_typical
 from riskcore.models.modular.model import ModuleFunction
@@ -20,6 +18,7 @@ from riskcore.models.modular.modules import Module
 from riskcore.models.modular.teacher import Teacher
 from riskcore.models.options import Method
 from riskcore.models.sample import Sample
+from riskcore.models.training_set import TrainingSet
 
 _MOST_ROWS = 60_000  # to learn rules from; the counts are of everyone
 
@@ -54,21 +53,21 @@ class Previewer:
         return Sample.of(cohort.outcome, cohort.question.axis[0], groups=cohort.groups)
 
     @cached_property
-    def _part(self) -> tuple[Encoding, pd.DataFrame, Sample]:
+    def _part(self) -> TrainingSet:
         rows = self._everyone.subsample(_MOST_ROWS, seed=0)
         sample = self._everyone.take(rows)
-        return *to_learn_from(self.cohort.frame.iloc[rows], sample, self.learn_missing), sample
+        return TrainingSet(self.cohort.frame.iloc[rows], [sample], self.learn_missing)
 
     @cached_property
     def _teacher(self) -> Teacher:
-        return Teacher.fit(*self._part)
+        return Teacher.of(self._part)
 
     def as_fitted(self, condition: Condition) -> Condition:
         """Says of missing values what training will."""
         is_plain = condition.value is not None and condition.column in self.cohort.predictors
         if self.learn_missing or not is_plain:
             return condition
-        return as_typical(spelt_as_in(self.cohort.frame, condition), self._part[0])
+        return as_typical(spelt_as_in(self.cohort.frame, condition), self._part.encoding)
 
     def phrasing(self, labels: Labels) -> Phrasing:
         """Words conditions for this cohort."""
@@ -77,7 +76,7 @@ class Previewer:
 
     def find(self, most: int, seed: int) -> tuple[Module, ...]:
         """Searches for modules, as training would."""
-        no_rows = np.zeros(len(self._part[1]), dtype=np.int64)
+        no_rows = np.zeros(len(self._part.frame), dtype=np.int64)
         return tuple(discover(self._teacher, (), no_rows, most, seed))
 
     def rules(
@@ -86,7 +85,7 @@ class Previewer:
         """Fits the modules' functions, and remembers them."""
         if (key := (modules, method, seed)) not in self._fitted:
             spelt = tuple(module.spelt_as_in(self.cohort.frame) for module in modules)
-            encoding, frame, sample = self._part
+            encoding, frame, (sample,) = self._part.encoding, self._part.seen, self._part.samples
             if not self.learn_missing:
                 spelt = tuple(with_gaps_as_typical(module, encoding) for module in spelt)
             functions = fit_functions(frame, sample, spelt, method, lambda: self._teacher, seed)

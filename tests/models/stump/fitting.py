@@ -1,12 +1,12 @@
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from riskcore.arrays import Floats, Ints
 from riskcore.inputs.conditions import Condition, meets
-from riskcore.models.filling import as_typical, to_learn_from
+from riskcore.models.filling import as_typical
 from riskcore.models.sample import Sample
+from riskcore.models.training_set import TrainingSet
 from tests.models.stump.kind import StumpOptions
 from tests.models.stump.model import Stump
 
@@ -14,18 +14,16 @@ _PRIOR_PATIENTS = 10
 
 
 def fit_stump(
-    frame: pd.DataFrame,
-    samples: Sequence[Sample],
+    patients: TrainingSet,
     options: StumpOptions,
-    learn_missing: bool,
     seed: int,
 ) -> Stump:
     """It never learns from gaps: they are filled for the fit, and later count as the typical value."""
-    encoding, filled = to_learn_from(frame, samples[0], False)
-    median = float(frame[options.column].median())
-    condition = as_typical(Condition(options.column, ">=", median), encoding)
-    side = meets(filled, condition).astype(np.int64)
-    return Stump(condition, np.column_stack([_risks(each, side) for each in samples]))
+    blind = replace(patients, learn_missing=False)
+    median = float(patients.frame[options.column].median())
+    condition = as_typical(Condition(options.column, ">=", median), blind.encoding)
+    side = meets(blind.seen, condition).astype(np.int64)
+    return Stump(condition, np.column_stack([_risks(each, side) for each in patients.samples]))
 
 
 def _risks(sample: Sample, side: Ints) -> Floats:

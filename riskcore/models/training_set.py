@@ -1,0 +1,64 @@
+"""The patients of one fit, with the work on them that several models need.
+
+Each fold makes its own from its training rows, so nothing that is shared has seen a held-out patient.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import pandas as pd
+
+from riskcore.arrays import Floats, Ints
+from riskcore.models.additive import Additive, fit_additive
+from riskcore.models.basis import dense_width
+from riskcore.models.encoding import Encoding
+from riskcore.models.filling import to_learn_from
+from riskcore.models.sample import Sample
+
+# The additive learner is fitted to no more than this.
+_MOST_ROWS = 120_000
+_MOST_CELLS = 12_000_000
+_ROWS_HOWEVER_WIDE = 30_000
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    frame: pd.DataFrame  # the predictors
+    samples: Sequence[Sample]  # the same patients at each horizon
+    learn_missing: bool = True
+    _additive: dict[int, tuple[Ints, Additive]] = field(default_factory=dict, init=False)
+
+    def only(self, columns: Sequence[str]) -> "TrainingSet":
+        """The same patients, with these predictors alone."""
+        if set(columns) == set(self.frame.columns):
+            return self
+        return replace(self, frame=self.frame[list(columns)])
+
+    @cached_property
+    def _prepared(self) -> tuple[Encoding, pd.DataFrame]:
+        return to_learn_from(self.frame, self.samples[0], self.learn_missing)
+
+    @property
+    def encoding(self) -> Encoding:
+        return self._prepared[0]
+
+    @property
+    def seen(self) -> pd.DataFrame:
+        """The predictors as a model may see them: with their gaps filled, unless those may be learnt."""
+        return self._prepared[1]
+
+    @cached_property
+    def positions(self) -> Floats:
+        """Where each value that is `seen` stands among its predictor's slots."""
+        return self.encoding.locate(self.seen)
+
+    def additive(self, horizon: int = 0) -> tuple[Ints, Additive]:
+        """The rows that the additive learner takes at the horizon with this index, and its fit to them."""
+        if horizon not in self._additive:
+            sample = self.samples[horizon]
+            affordable = max(_MOST_CELLS // dense_width(self.encoding), _ROWS_HOWEVER_WIDE)
+            rows = sample.subsample(min(_MOST_ROWS, affordable), seed=0)
+            fit = fit_additive(self.encoding, self.positions[rows], sample.take(rows))
+            self._additive[horizon] = rows, fit
+        return self._additive[horizon]
