@@ -35,7 +35,7 @@ if len(leaves) > 1:
 
 effects = {effect.predictor.name: effect for effect in leaf_effects(study, horizon, leaf)}
 if len(leaves) == 1 and not horizon and study.chosen == TOPS.key:  # in the order of Results
-    ranking = state.computed("ranking", opened.version.model, lambda: by_influence(study))
+    ranking = by_influence(study)
     effects = {name: effects[name] for name in ranking if name in effects}
 charts = st.container()
 label = "Predictors to draw, strongest first"

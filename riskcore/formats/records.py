@@ -1,5 +1,6 @@
 """Dataclasses as JSON. A dataclass's fields are its stored record, which a JSON Schema pins."""
 
+from collections.abc import Set
 from functools import cache
 from typing import Any, Literal
 
@@ -46,14 +47,16 @@ def to_json(
     kind: Any,
     value: object,
     is_evidence: bool = False,
-    exclude: Any = None,
+    exclude: Set[str] = frozenset(),
     indent: int | None = None,
 ) -> bytes:
     """Writes `value`, after reading it back, so that nothing is saved which would not open."""
-    writer = adapter(kind, is_evidence)
-    (record,) = writer.dump_python((value,), warnings=False)
+    writer, left_out = adapter(kind, is_evidence), {0: set(exclude)} if exclude else None
+    (record,) = writer.dump_python((value,), exclude=left_out, warnings=False)
+    if exclude:
+        record |= {name: getattr(value, name) for name in exclude}
     checked = from_record(kind, record, is_evidence)
-    (plain,) = writer.dump_python((checked,), exclude=exclude and {0: exclude})
+    (plain,) = writer.dump_python((checked,), exclude=left_out)
     return pydantic_core.to_json(plain, indent=indent, inf_nan_mode="strings")
 
 

@@ -1,8 +1,9 @@
 """The study itself. It holds nothing about any one patient."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Annotated, Any, Literal
+from functools import cached_property, wraps
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,8 @@ from riskcore.validation.performance import Performance
 from riskcore.validation.profile import Profile, Shift
 from riskcore.validation.subgroups import Breakdown
 from riskcore.validation.verdict import Verdict
+
+Found = TypeVar("Found")
 
 _TELLING_LOG_ODDS = 0.2
 
@@ -324,3 +327,16 @@ class Study:
     def label(self, name: str) -> str:
         """An input's label, with its unit."""
         return replace(self.schema[name], label=self.labels(name)).title
+
+
+def once_a_study(work_out: Callable[[Study], Found]) -> Callable[[Study], Found]:
+    """Keeps a function's result with the study, like a `cached_property`. A changed copy starts afresh."""
+    name = f"{work_out.__module__}.{work_out.__name__}"
+
+    @wraps(work_out)
+    def kept(study: Study) -> Found:
+        if name not in vars(study):
+            vars(study)[name] = work_out(study)
+        return vars(study)[name]
+
+    return kept

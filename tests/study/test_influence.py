@@ -54,6 +54,12 @@ def test_influence_is_that_of_shuffling_the_real_patients(known, model):
     assert dependence(study, "ward").risks == pytest.approx(as_real, abs=0.025)
 
 
+def test_influence_is_worked_out_once_and_anew_for_a_changed_study(known):
+    assert influences(known.study) is influences(known.study)
+    tops, modular = (with_chosen(known.study, each) for each in ("tops", "modular"))
+    assert influences(tops) != influences(modular)
+
+
 @pytest.mark.parametrize("strong", [-2.5, -0.5, 0.2, 2.5])
 def test_just_the_inputs_that_are_named_could_change_the_decision(known, strong):
     study, entered = known.study, {"strong": strong, "noise": 0.0}

@@ -24,11 +24,11 @@ def is_chance(study: Study) -> bool:
     return present is not None and not present.models[study.chosen].auc.low > 0.5
 
 
-def in_words(study: Study, found: dict[str, float] | None = None) -> str:
-    """Names the most influential predictors, if any is known. A caller may have `found` the influences."""
+def in_words(study: Study) -> str:
+    """Names the most influential predictors, if any is known."""
     if is_chance(study):
         return ""
-    found = influences(study) if found is None else found
+    found = influences(study)
     if not (names := [study.labels(name) for name in list(found)[:_MOST_NAMED]]):
         return ""
     listed = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

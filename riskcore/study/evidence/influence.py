@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Floats, Ints
+from riskcore.arrays import Floats
 from riskcore.models.encoding import Category, Encoder
 from riskcore.models.regression.kind import REGRESSION
-from riskcore.study.evidence.effects import by_strength, regression_effects
-from riskcore.study.study import Study
+from riskcore.study.evidence.effects import by_strength, by_strength_in_regression
+from riskcore.study.study import Study, once_a_study
 
 _MOST_PATIENTS = 4000
 _FEWEST_PATIENTS = 50
@@ -32,21 +32,25 @@ class Dependence:
     risks: Floats
 
 
+@once_a_study
 def influences(study: Study) -> dict[str, float]:
     """How far a risk moves, on average, when a value is swapped for another patient's. The largest is first.
 
     It is empty for a published model that has met no patients.
     """
-    names = _candidates(study)
+    names = _used(study)[:_MOST_MEASURED]
     if not (names and study.description.profile.shares.any()):
         return {}
     cells = (len(names) + 1) * len(study.scorer.predictors)
     size = int(np.clip(_MOST_CELLS // cells, _FEWEST_PATIENTS, _MOST_PATIENTS))
-    slots = _drawn(study, size)
-    copies = {name: np.tile(each, len(names) + 1) for name, each in slots.items()}
+    patients = _made_up(study, size)
+    rows = np.tile(np.arange(size), len(names) + 1)
+    copies = patients.take(rows).reset_index(drop=True)
     for place, name in enumerate(names, 1):
-        copies[name][place * size : (place + 1) * size] = np.roll(slots[name], 1)
-    risks = _risk(study, _patients(study, copies)).reshape(-1, size)
+        swapped = rows.copy()
+        swapped[place * size : (place + 1) * size] -= 1
+        copies[name] = patients[name].array.take(swapped)
+    risks = _risk(study, copies).reshape(-1, size)
     moved = np.ma.masked_invalid(np.abs(risks[1:] - risks[0])).mean(axis=1).filled(0)
     return {names[at]: float(moved[at]) for at in np.argsort(-moved, kind="stable") if moved[at]}
 
@@ -64,8 +68,8 @@ def dependence(study: Study, name: str, finely: bool = True) -> Dependence:
         values = np.union1d(np.linspace(values[0], values[-1], _STEPS_OF_A_CURVE), values)
     most = _MOST_CELLS // (len(values) * len(study.scorer.predictors))
     size = int(np.clip(most, _FEWEST_PATIENTS, _PATIENTS_OF_A_CURVE))
-    slots = {each: np.tile(drawn, len(values)) for each, drawn in _drawn(study, size).items()}
-    patients = _patients(study, slots)
+    rows = np.tile(np.arange(size), len(values))
+    patients = _made_up(study, size).take(rows).reset_index(drop=True)
     patients[name] = np.repeat(values, size)
     risks = np.ma.masked_invalid(_risk(study, patients).reshape(-1, size)).mean(axis=1)
     return Dependence(predictor, tuple(values.tolist()), risks.filled(np.nan))
@@ -75,16 +79,13 @@ def _is_graded(study: Study, predictor: Encoder) -> bool:
     return predictor.slots <= 3 or bool(study.schema[predictor.name].grades)
 
 
+@once_a_study
 def _used(study: Study) -> list[str]:
     """The deciding model's inputs, in a rough order that costs nothing to find."""
-    own = regression_effects(study) if study.chosen == REGRESSION.key else []
-    rough = dict.fromkeys([*(each.predictor.name for each in own), *by_strength(study)])
+    own = by_strength_in_regression(study) if study.chosen == REGRESSION.key else []
+    rough = dict.fromkeys([*own, *by_strength(study)])
     inputs = study.models[study.chosen].inputs
     return [name for name in rough if name in inputs]
-
-
-def _candidates(study: Study) -> list[str]:
-    return _used(study)[:_MOST_MEASURED]
 
 
 def _values(predictor: Encoder) -> np.ndarray:
@@ -93,28 +94,22 @@ def _values(predictor: Encoder) -> np.ndarray:
     return np.array(predictor.knots)
 
 
-def _drawn(study: Study, size: int) -> dict[str, Ints]:
-    """Each made-up patient's slot of each predictor, or −1 for a gap. Every slot gets its exact share."""
+def _made_up(study: Study, size: int) -> pd.DataFrame:
+    """Patients among whom every slot of each predictor has its exact share."""
     profile, random = study.description.profile, np.random.default_rng(0)
-    slots = {}
-    for index, predictor in enumerate(profile.encoding.predictors):
-        shares = profile.shares[profile.encoding.span(index)]
-        known = len(_values(predictor))
+    places = np.arange(size) + 0.5
+    columns: dict[str, pd.Categorical | Floats] = {}
+    for index, each in enumerate(profile.encoding.predictors):
+        shares, values = profile.shares[profile.encoding.span(index)], _values(each)
         # A published model has no risk for a gap.
-        shares = np.r_[shares[:known], 0 if study.deciding.is_given else shares[-1]]
-        drawn = np.searchsorted(np.cumsum(shares), shares.sum() * (np.arange(size) + 0.5) / size)
-        slots[predictor.name] = random.permutation(np.where(drawn < known, drawn, -1))
-    return slots
-
-
-def _patients(study: Study, slots: dict[str, Ints]) -> pd.DataFrame:
-    columns = {
-        each.name: pd.Categorical.from_codes(slots[each.name], pd.Index(each.levels, dtype=object))
-        if isinstance(each, Category)
-        else np.r_[each.knots, np.nan][slots[each.name]]
-        for each in study.description.profile.encoding.predictors
-    }
-    return pd.DataFrame(columns, copy=False)
+        shares = np.append(shares[: len(values)], 0 if study.deciding.is_given else shares[-1])
+        drawn = shares.cumsum().searchsorted(shares.sum() * places / size)
+        slots = random.permutation(np.where(drawn < len(values), drawn, -1))
+        if isinstance(each, Category):
+            columns[each.name] = pd.Categorical.from_codes(slots, pd.Index(values, dtype=object))
+        else:
+            columns[each.name] = np.append(values, np.nan)[slots]
+    return pd.DataFrame(columns)
 
 
 def _risk(study: Study, patients: pd.DataFrame) -> Floats:

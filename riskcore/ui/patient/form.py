@@ -71,7 +71,7 @@ class PatientForm:
         """Reads what has been typed so far."""
         study = opened.study
         _follow(study.schema)
-        ranking = state.computed("ranking", opened.version.model, lambda: by_influence(study))
+        ranking = by_influence(study)
         return cls(opened, ranking, *read_form(study, typed_in()))
 
     @property

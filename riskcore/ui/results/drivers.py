@@ -14,7 +14,7 @@ from riskcore.ui.widgets import draw, fields
 def show(opened: VersionInUse) -> None:
     """Draws the most influential predictors as bars, and offers the rest."""
     study, basis = opened.study, opened.version.model
-    found = state.computed("influences", basis, lambda: influences(study))
+    found = influences(study)
     draw.title("What drives the risk?")
     if not found or influence.is_chance(study):
         draw.say(
@@ -24,7 +24,7 @@ def show(opened: VersionInUse) -> None:
     first = list(found)[: influence.MOST_SHOWN]
     ways = state.computed("ways", basis, lambda: [influence.direction(study, n) for n in first])
     with st.container(gap="xxsmall", key="drivers"):
-        draw.say(influence.in_words(study, found))
+        draw.say(influence.in_words(study))
         for place, (name, way) in enumerate(zip(first, ways, strict=True)):
             label = f"**{draw.literal(study.labels(name))}**"
             with st.container(key=f"driver-{place}"):
