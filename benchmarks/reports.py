@@ -65,7 +65,7 @@ def ranges(done, new):
         models, _ = fit_models(
             TrainingSet(cohort.frame[rows], [sample], settings.learn_missing),
             settings,
-            settings.kinds,
+            settings.fits,
         )
         return {key: model.predict(new)[:, 0] for key, model in models.items()}
 

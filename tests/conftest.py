@@ -30,7 +30,7 @@ def pytest_collection_finish():
 def one_thread():
     """Each core already has a worker. The variables reach the processes that tests start."""
     with threadpool_limits(1), pytest.MonkeyPatch.context() as patch:
-        for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"):
             patch.setenv(variable, "1")
         yield
 

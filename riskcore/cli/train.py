@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from riskcore.cli import options
 from riskcore.cli.numbers import count_option
@@ -16,6 +16,7 @@ from riskcore.sources.options import ReadOptions
 
 
 def train(
+    context: Context,
     file: options.File,
     out: options.ModelOut,
     *,
@@ -35,7 +36,7 @@ def train(
     ] = 0,
     expected_auc: options.ExpectedAuc = None,
     expected_r2: options.ExpectedR2 = None,
-    jobs: Annotated[int | None, Option(help="Cores to use; -1 for all.")] = None,
+    jobs: Annotated[int | None, Option(help="The most cores to use. Default: all.")] = None,
     scheduler: Annotated[
         str | None, Option(help="A Dask scheduler's address. The patients are sent to it.")
     ] = None,
@@ -53,6 +54,10 @@ def train(
     reading: ReadOptions,
 ) -> None:
     """Fit and cross-validate the models. Patients are stored only with --project."""
+    from riskcore.jobs.cluster import spread_over
+
+    context.with_resource(spread_over(jobs, scheduler))  # first, so that the helpers load meanwhile
+
     from riskcore.cli import outputs, printing, questions
     from riskcore.cli.digest import digest
     from riskcore.cli.further_tables import paths_of, tables_of
@@ -61,7 +66,6 @@ def train(
     from riskcore.cli.settings import settings_of, with_competing, with_described, with_question
     from riskcore.editing.competing import check_unit
     from riskcore.formats.modelfile import study_to_bytes
-    from riskcore.jobs.cluster import spread_over
     from riskcore.messages.notices import worded
     from riskcore.services.train import train, with_model_in_use
     from riskcore.sources.files import load
@@ -105,7 +109,7 @@ def train(
             forecasts.append(worded(notice))
             remark(forecasts[-1])
 
-    with spread_over(jobs, scheduler), progress_bar(in_a_log=in_full) as progress:
+    with progress_bar(in_a_log=in_full) as progress:
         trained = train(
             upload,
             chosen,

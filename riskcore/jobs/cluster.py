@@ -1,24 +1,25 @@
-"""Where the fits of a run are done: here, on several cores, or on a Dask cluster."""
+"""Where the fits of a run are done: on this machine's cores, or on a Dask cluster."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 
-from joblib import parallel_config
+from joblib import Parallel, delayed, parallel_config
 
 from riskcore.errors import InputError
+from riskcore.jobs.cores import Cores
+from riskcore.validation.running import Result, Task, run_by
 
 _CONNECT_SECONDS = 5
 
 
 @contextmanager
 def spread_over(jobs: int | None, scheduler: str | None) -> Iterator[None]:
-    """Has the fits inside it run on so many cores, or on a Dask cluster."""
+    """Has the fits inside it run on so many cores, by default all, or on a Dask cluster."""
     if jobs is not None and jobs < 1 and jobs != -1:
         raise InputError("--jobs must be 1 or more, or -1 for every core.")
     if scheduler is None:
-        # Without a limit, joblib would put large arrays of patients into temporary files.
-        with parallel_config(n_jobs=jobs or 1, max_nbytes=None):
+        with closing(Cores(None if jobs == -1 else jobs)) as cores, run_by(cores):
             yield
         return
     try:
@@ -42,5 +43,12 @@ def spread_over(jobs: int | None, scheduler: str | None) -> Iterator[None]:
             raise InputError(
                 f"The Dask cluster at “{scheduler}” has no workers. Start some."
             ) from None
-        with parallel_config(backend="dask", n_jobs=jobs or -1):
+        with parallel_config(backend="dask", n_jobs=jobs or -1), run_by(_through_joblib):
             yield
+
+
+def _through_joblib(
+    fit: Callable[[Task], Result], tasks: Sequence[Task], _: float
+) -> Iterator[Result]:
+    """A cluster looks after its own memory."""
+    return Parallel(return_as="generator", batch_size=1)(map(delayed(fit), tasks))

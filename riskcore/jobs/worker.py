@@ -1,17 +1,17 @@
-"""The process that trains: python -m riskcore.jobs.worker ORDER."""
+"""The process that trains: python -m riskcore.jobs.worker, with its order on standard input."""
 
 import json
-import os
 import sys
-import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from riskcore.errors import OUT_OF_MEMORY, InputError, log_failure
+from riskcore.jobs.cores import Cores, load_fitting_code
 from riskcore.services.instability import resample_version
 from riskcore.services.train import train
-from riskcore.workspace.processes import find_living
+from riskcore.validation.running import run_by
+from riskcore.workspace.processes import end_with
 from riskcore.workspace.runs import RETRAINED, Runs
 from riskcore.workspace.workspace import Workspace
 
@@ -47,19 +47,19 @@ def work(runs: Runs, number: int, version: int = 0, resamples: int = 0) -> None:
         runs.fail(number, log_failure(error))
 
 
-def _end_with_the_server(pid: int, born: float) -> None:
-    """Polls, because on Windows a thread that waits on a pipe can hang the loading of a library."""
-    while find_living(pid, born):
-        time.sleep(0.25)
-    os._exit(1)
-
-
-def main(order: str) -> None:
-    server, folder, user, project, *task = json.loads(order)
-    threading.Thread(target=_end_with_the_server, args=server, daemon=True).start()
-    with suppress(InputError, KeyboardInterrupt):  # the project was deleted, or the disk is full
-        work(Runs(Workspace(Path(folder), user).project(project)), *task)
+def main() -> None:
+    """Gets ready, and then waits for its one order. With none, the server has ended."""
+    # The project may be deleted meanwhile, or the disk be full.
+    with suppress(InputError, KeyboardInterrupt), closing(Cores()) as cores, run_by(cores):
+        load_fitting_code()
+        if order := sys.stdin.readline():
+            server, folder, user, project, number, *more = json.loads(order)
+            end_with(*server)
+            runs = Runs(Workspace(Path(folder), user).project(project))
+            if (run := runs.latest()) and run.behind_others:
+                cores.close()  # or a queue of runs would fill the memory with idle helpers
+            work(runs, number, *more)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

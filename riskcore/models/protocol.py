@@ -64,6 +64,7 @@ class Model(ABC):
 
 
 Models = dict[str, Model]
+Fits = dict[str, Callable[["TrainingSet", Any, int], Model]]
 Fitted = TypeVar("Fitted", bound=Model)
 Options = TypeVar("Options")
 

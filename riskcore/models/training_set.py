@@ -16,10 +16,14 @@ from riskcore.models.encoding import Encoding
 from riskcore.models.filling import to_learn_from
 from riskcore.models.sample import Sample
 
-# The additive learner is fitted to no more than this.
 _MOST_ROWS = 120_000
 _MOST_CELLS = 12_000_000
 _ROWS_HOWEVER_WIDE = 30_000
+
+
+def most_rows(encoding: Encoding) -> int:
+    """How many rows the additive learner is fitted to, at most."""
+    return min(_MOST_ROWS, max(_MOST_CELLS // dense_width(encoding), _ROWS_HOWEVER_WIDE))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +32,13 @@ class TrainingSet:
     samples: Sequence[Sample]  # the same patients at each horizon
     learn_missing: bool = True
     _additive: dict[int, tuple[Ints, Additive]] = field(default_factory=dict, init=False)
+    _fewer: dict[frozenset[str], "TrainingSet"] = field(default_factory=dict, init=False)
 
     def only(self, columns: Sequence[str]) -> "TrainingSet":
         """The same patients, with these predictors alone."""
-        if set(columns) == set(self.frame.columns):
+        if (key := frozenset(columns)) == set(self.frame.columns):
             return self
-        return replace(self, frame=self.frame[list(columns)])
+        return self._fewer.setdefault(key, replace(self, frame=self.frame[list(columns)]))
 
     @cached_property
     def _prepared(self) -> tuple[Encoding, pd.DataFrame]:
@@ -57,8 +62,7 @@ class TrainingSet:
         """The rows that the additive learner takes at the horizon with this index, and its fit to them."""
         if horizon not in self._additive:
             sample = self.samples[horizon]
-            affordable = max(_MOST_CELLS // dense_width(self.encoding), _ROWS_HOWEVER_WIDE)
-            rows = sample.subsample(min(_MOST_ROWS, affordable), seed=0)
+            rows = sample.subsample(most_rows(self.encoding), seed=0)
             fit = fit_additive(self.encoding, self.positions[rows], sample.take(rows))
             self._additive[horizon] = rows, fit
         return self._additive[horizon]

@@ -13,7 +13,7 @@ from riskcore.inputs.table import Table
 from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.modules import Module
 from riskcore.models.options import check_count
-from riskcore.models.protocol import ModelKind, NamesColumns, Options
+from riskcore.models.protocol import Fits, ModelKind, NamesColumns, Options
 from riskcore.models.registry import MODELS, ModelOptions
 from riskcore.preparation.formula import has_zero
 from riskcore.preparation.joining import joined
@@ -100,6 +100,11 @@ class Settings:
         """The models that a run has."""
         kinds = MODELS.items()
         return {key: kind for key, kind in kinds if kind.asked is None or kind.asked(self.of(kind))}
+
+    @property
+    def fits(self) -> Fits:
+        """How each of those models is fitted."""
+        return {key: kind.fit for key, kind in self.kinds.items()}
 
     @property
     def named_by_models(self) -> set[str]:

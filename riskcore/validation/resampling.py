@@ -1,19 +1,12 @@
-"""Which patients train and which test, and running those fits side by side."""
+"""Which patients train and which test."""
 
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.stats.splitting import assign_folds
 from riskcore.validation.observed import Observed
-from riskcore.validation.threads import one_thread
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _EARLIER_SHARE = 0.7
 
@@ -55,14 +48,3 @@ def earlier_and_later(moment: Floats, groups: Ints | None) -> Division | None:
     last = np.abs(np.cumsum(counts)[:-1] / counts.sum() - _EARLIER_SHARE).argmin()
     split = Division.holding_out(moment > values[last], groups)
     return Division(split.train & dated, split.test)
-
-
-def run_all(fit: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
-    """Yields the result of each task in order, run on whatever joblib is set to use."""
-    calls = (delayed(_on_one_thread)(fit, task) for task in tasks)
-    yield from Parallel(return_as="generator", batch_size=1)(calls)
-
-
-def _on_one_thread(fit: Callable[[Task], Result], task: Task) -> Result:
-    with one_thread():
-        return fit(task)

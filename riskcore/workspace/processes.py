@@ -1,5 +1,8 @@
 """Knowing a process by its number and its start, because a number alone is used again."""
 
+import os
+import threading
+import time
 from contextlib import suppress
 
 import psutil
@@ -18,3 +21,15 @@ def find_living(pid: int, born: float) -> psutil.Process | None:
         if abs(birth(process) - born) < 0.005 and process.status() != psutil.STATUS_ZOMBIE:
             return process
     return None
+
+
+def end_with(pid: int, born: float) -> None:
+    """Has this process end as soon as that one does."""
+
+    def watch() -> None:
+        """Polls, because on Windows a thread that waits on a pipe can hang the loading of a library."""
+        while find_living(pid, born):
+            time.sleep(0.25)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

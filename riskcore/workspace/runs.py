@@ -20,7 +20,7 @@ from riskcore.workspace.versions import Version
 
 State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 
-AT_ONCE = max((os.cpu_count() or 1) // 2, 1)  # the other cores keep the pages quick
+AT_ONCE = max((os.cpu_count() or 1) // 2, 1)  # runs that share the cores
 MOST_WAITING = 8
 RETRAINED = "retrained on recent patients"
 RESAMPLED = "measured instability"  # a run that adds to a version, and makes none

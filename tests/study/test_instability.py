@@ -82,7 +82,7 @@ def test_a_new_patients_range_is_that_of_the_refits_themselves(done):
         rows = count > 0
         sample = Sample.of(outcome.take(rows), None, count[rows])
         refits.append(
-            fit_models(TrainingSet(values[rows], [sample]), study.settings, study.settings.kinds)[0]
+            fit_models(TrainingSet(values[rows], [sample]), study.settings, study.settings.fits)[0]
         )
     for key, model in study.models.items():
         risks = np.array([each[key].predict(new)[:, 0] for each in refits])

@@ -11,19 +11,13 @@ from riskcore.models.modular.kind import MODULAR
 from riskcore.models.modular.model import ModularModel
 from riskcore.models.modular.rows import THIN_BELOW
 from riskcore.models.protocol import Models, Risks
-from riskcore.models.regression.fitting import score_errors
-from riskcore.models.regression.kind import REGRESSION
 from riskcore.models.sample import Sample
-from riskcore.models.specified.inference import Inference, infer
-from riskcore.models.specified.kind import SPECIFIED
+from riskcore.models.specified.inference import Inference
 from riskcore.models.tops.kind import TOPS
-from riskcore.models.tops.uncertainty import effect_errors
 from riskcore.stats.outcome import TimeToEvent
-from riskcore.study.evidence.leaf_groups import group_values
-from riskcore.study.settings import Settings
+from riskcore.study.evidence.standard_errors import StandardErrors
 from riskcore.validation.curves import Band, one_band, risk_bands
 from riskcore.validation.observed import Observed
-from riskcore.validation.profile import Profile
 
 DRAWN_STATES = 32  # a larger conflict graph is unreadable
 _CURVE_STEPS = 40
@@ -61,38 +55,27 @@ class Summaries:
         return _equal_steps(horizons) if self.times is None else self.times
 
 
-def summarise(
-    cohort: Cohort, profile: Profile, models: Models, held_out: Risks, settings: Settings
-) -> Summaries:
-    frame, samples = cohort.frame, samples_of(cohort)
+def summarise(cohort: Cohort, models: Models, errors: StandardErrors, held_out: Risks) -> Summaries:
+    frame = cohort.frame
     tops, modular = TOPS.among(models), MODULAR.among(models)
-    profile = profile.only(tops.encoding.names)
-    positions = tops.encoding.locate(frame)
     nodes = []
-    for index, sample in enumerate(samples):
+    for index, horizon in enumerate(cohort.question.axis):
         tree = tops.trees[index][0]
-        observed = Observed(cohort.outcome, sample.horizon, cohort.groups)
+        observed = Observed(cohort.outcome, horizon, cohort.groups)
         leaf = tree.leaf_of(frame)
-        references = {end: group_values(profile, tree, end)[1] for end in tree.leaves}
-        errors = effect_errors(tree, tops.encoding, positions, leaf, sample, references)
         summaries = []
         for node in range(len(tree.nodes)):
             rows = np.isin(leaf, [end for end in tree.leaves if node in tree.path(end)])
             inside, risk = observed.take(rows), held_out[TOPS.key][rows, index]
             whole, bands = one_band(inside, risk), risk_bands(inside, risk)
-            summaries.append(NodeSummary(whole, bands, errors.get(node)))
+            summaries.append(NodeSummary(whole, bands, errors.leaves[index].get(node)))
         nodes.append(tuple(summaries))
     graphs = conflict_graphs(modular, frame, Sample.of(cohort.outcome, cohort.question.axis[0]))
     conflicts = tuple(graph if len(graph) <= DRAWN_STATES else None for graph in graphs)
-    inference = None
-    if SPECIFIED.key in models:
-        specified = SPECIFIED.among(models)
-        inference = infer(frame, samples, settings.of(SPECIFIED), specified, settings.seed)
-    baseline = score_errors(REGRESSION.among(models).encoding, positions, samples)
     horizons = cohort.question.horizons
     times = np.union1d(_equal_steps(horizons), round_times(horizons)) if horizons else None
     curves = () if times is None else _row_curves(cohort, modular, times)
-    return Summaries(tuple(nodes), conflicts, curves, inference, baseline, times)
+    return Summaries(tuple(nodes), conflicts, curves, errors.inference, errors.regression, times)
 
 
 def samples_of(cohort: Cohort) -> list[Sample]:

@@ -1,10 +1,8 @@
 """Repeating a study's whole fit on resamples of its patients."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,15 +12,16 @@ from riskcore.cohort.cohort import Cohort
 from riskcore.errors import InputError
 from riskcore.models.basis import Basis
 from riskcore.models.options import check_count
-from riskcore.models.protocol import ModelKind, Risks
+from riskcore.models.protocol import Fits, Risks
 from riskcore.models.sample import Sample
 from riskcore.models.training_set import TrainingSet
 from riskcore.stats.outcome import Outcome
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training.crossvalidation import Progress, fit_models
+from riskcore.study.training.duration import memory_of_a_fit
 from riskcore.validation.instability import Instability, stability_of
-from riskcore.validation.resampling import run_all
+from riskcore.validation.running import one_thread, run_all
 
 USUAL_RESAMPLES = 200
 FEWEST_RESAMPLES = 2
@@ -56,7 +55,7 @@ class _Job:
     groups: Ints | None
     scored: Ints
     settings: Settings
-    kinds: Mapping[str, ModelKind[Any, Any]]  # for other processes
+    fits: Fits  # for other processes
 
 
 def _refit(job: _Job, number: int) -> Risks | None:
@@ -68,22 +67,24 @@ def _refit(job: _Job, number: int) -> Risks | None:
         outcome, horizons = job.outcome.take(rows), job.settings.question.axis
         samples = [Sample.of(outcome, horizon, count[rows], groups) for horizon in horizons]
         patients = TrainingSet(job.frame[rows], samples, job.settings.learn_missing)
-        models, _ = fit_models(patients, job.settings, job.kinds)
+        models, _ = fit_models(patients, job.settings, job.fits)
         scored = job.frame.iloc[job.scored]
         return {key: model.predict(scored)[:, 0] for key, model in models.items()}
     return None
 
 
+@one_thread()
 def measure_instability(
     study: Study, cohort: Cohort, settings: Settings, resamples: int, progress: Progress
 ) -> Instability:
     """Takes the cohort and the settings that the study's models were fitted with."""
     order = np.random.default_rng(settings.seed).permutation(len(cohort))
     scored = np.sort(order[:_MOST_SCORED])
-    job = _Job(cohort.frame, cohort.outcome, cohort.groups, scored, settings, settings.kinds)
+    job = _Job(cohort.frame, cohort.outcome, cohort.groups, scored, settings, settings.fits)
     refits = []
     progress(0, f"Refitting on resample 1 of {resamples:,}")
-    for done, found in enumerate(run_all(partial(_refit, job), range(resamples)), start=1):
+    memory = memory_of_a_fit(cohort, study.description.profile)
+    for done, found in enumerate(run_all(partial(_refit, job), range(resamples), memory), start=1):
         running = min(done + 1, resamples)
         progress(done / resamples, f"Refitting on resample {running:,} of {resamples:,}")
         refits += [found] if found else []

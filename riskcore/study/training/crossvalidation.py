@@ -1,10 +1,9 @@
 """Every fit of a training run, and the risks that each gives to the patients whom it has not seen."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,12 +14,15 @@ from riskcore.cohort.excluded_columns import words_of
 from riskcore.errors import InputError
 from riskcore.inputs.values import as_numbers
 from riskcore.models.modular.kind import MODULAR
-from riskcore.models.protocol import ModelKind, Models, NamesColumns, Risks
+from riskcore.models.protocol import Fits, Models, NamesColumns, Risks
 from riskcore.models.sample import Sample
 from riskcore.models.training_set import TrainingSet
 from riskcore.notices import Notice
 from riskcore.stats.outcome import Outcome
+from riskcore.study.evidence.description import Description
+from riskcore.study.evidence.standard_errors import StandardErrors, standard_errors
 from riskcore.study.settings import Settings
+from riskcore.study.training.duration import memory_of_a_fit
 from riskcore.study.training.measuring import (
     BLIND,
     LATER,
@@ -37,12 +39,13 @@ from riskcore.study.training.predictor_selection import (
     summarise_choice,
 )
 from riskcore.validation.observed import Observed
+from riskcore.validation.profile import Profile
 from riskcore.validation.resampling import (
     Division,
     default_repeats,
     earlier_and_later,
-    run_all,
 )
+from riskcore.validation.running import run_all
 
 Progress = Callable[[float, str], None]  # the share done, and what is being done
 
@@ -59,10 +62,11 @@ class _Task:
     settings: Settings
     required: bool = True
     by_size: bool = False  # whether to try other numbers of predictors too
-    kinds: dict[str, ModelKind[Any, Any]] = field(init=False)  # for other processes
+    profile: Profile | None = None  # with it, the standard errors are wanted too
+    fits: Fits = field(init=False)  # for other processes, whose registry may differ
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "kinds", self.settings.kinds)
+        object.__setattr__(self, "fits", self.settings.fits)
 
 
 @dataclass(frozen=True)
@@ -71,19 +75,18 @@ class _Fitted:
     risks: Risks  # of the test patients
     chosen: list[str]
     by_size: Floats | None
+    errors: StandardErrors | None
 
 
-def fit_models(
-    patients: TrainingSet, settings: Settings, kinds: Mapping[str, ModelKind[Any, Any]]
-) -> tuple[Models, list[str]]:
+def fit_models(patients: TrainingSet, settings: Settings, fits: Fits) -> tuple[Models, list[str]]:
     """Every step that learns from patients: the choice of predictors, and then each model."""
     chosen = chosen_for(patients.frame, patients.samples[0], settings)
     few = patients.only(chosen)
     models = {}
-    for key, kind in kinds.items():
+    for key, fit in fits.items():
         options = settings.options[key]
         own = patients if isinstance(options, NamesColumns) else few
-        models[key] = kind.fit(own, options, settings.seed)
+        models[key] = fit(own, options, settings.seed)
     return models, chosen
 
 
@@ -94,32 +97,41 @@ def _fit_and_predict(
     try:
         if not train.any():
             raise InputError("No patient is left to train on.")
-        patients = frame if train.all() else frame[train]
         outcome, groups = outcome.take(train), None if groups is None else groups[train]
         samples = [Sample.of(outcome, horizon, groups=groups) for horizon in settings.question.axis]
-        models, chosen = fit_models(
-            TrainingSet(patients, samples, settings.learn_missing), settings, task.kinds
+        patients = TrainingSet(
+            frame if train.all() else frame[train], samples, settings.learn_missing
         )
+        models, chosen = fit_models(patients, settings, task.fits)
     except InputError as error:
         if task.required:
             raise
         return Notice("skipped", values={"analysis": task.purpose, "error": str(error)})
     tested = frame[test]
     risks = {key: model.predict(tested) for key, model in models.items() if len(tested)}
-    curve = risks_by_size(patients, samples[0], tested, chosen, settings) if task.by_size else None
-    return _Fitted(models, risks, chosen, curve)
+    curve = (
+        risks_by_size(patients.frame, samples[0], tested, chosen, settings)
+        if task.by_size
+        else None
+    )
+    errors = None
+    if task.profile:
+        errors = standard_errors(patients, chosen, models, task.profile, settings)
+    return _Fitted(models, risks, chosen, curve, errors)
 
 
 def fit_and_validate(
-    cohort: Cohort, settings: Settings, also_without_missingness: bool, progress: Progress
-) -> tuple[Models, Validation, Risks]:
+    cohort: Cohort, settings: Settings, description: Description, progress: Progress
+) -> tuple[Models, StandardErrors, Validation, Risks]:
     """Fits the final models and validates them. It also returns the held-out risks."""
     question = cohort.question
     repeats = settings.repeats or default_repeats(len(cohort))
     splits = splits_of(cohort, settings.folds, repeats, settings.seed)
     by_date = earlier_and_later(moments(cohort), cohort.groups) if question.date else None
-    plan = _plan(cohort, settings, splits, also_without_missingness, by_date)
-    fitted, held_out, skipped = _run(cohort, plan, progress)
+    plan = _plan(cohort, settings, splits, description, by_date)
+    fitted, held_out, skipped = _run(
+        cohort, plan, memory_of_a_fit(cohort, description.profile), progress
+    )
 
     progress(0.95, "Measuring performance")
     if question.date and not by_date:
@@ -138,24 +150,26 @@ def fit_and_validate(
     run = replace(run, recurrence=recurrence, skipped=tuple(skipped), selection=selection)
     subgroups, threshold = subgroup_columns(cohort), cohort.threshold
     run = measured(run, cohort, final.models, held_out, threshold, subgroups, settings.seed)
-    return final.models, run, held_out
+    assert final.errors is not None
+    return final.models, final.errors, run, held_out
 
 
 def _plan(
     cohort: Cohort,
     settings: Settings,
     splits: Sequence[Sequence[Division]],
-    also_blind: bool,
+    description: Description,
     by_date: Division | None,
 ) -> dict[_Stage, list[_Task]]:
     """Every fit of a run, by its stage."""
     everyone = np.ones(len(cohort), dtype=bool)
     final = _Task("Fitting the models to all patients", Division(everyone, ~everyone), settings)
-    plan = {_FINAL: [final]}
+    plan = {_FINAL: [replace(final, profile=description.profile)]}
     for repeat, folds in enumerate(splits):
         by_size = bool(settings.max_predictors) and not repeat
         tasks = [_Task("Cross-validating", split, settings, by_size=by_size) for split in folds]
         plan["", repeat] = tasks
+    also_blind = description.missingness == "learn"
     blind = replace(settings, learn_missing=False)
     for repeat, folds in enumerate(splits if also_blind else ()):  # the same, to be like for like
         purpose = "Cross-validating without missingness"
@@ -170,7 +184,7 @@ def _plan(
 
 
 def _run(
-    cohort: Cohort, plan: dict[_Stage, list[_Task]], progress: Progress
+    cohort: Cohort, plan: dict[_Stage, list[_Task]], memory: float, progress: Progress
 ) -> tuple[dict[_Stage, list[_Fitted]], Risks, list[Notice]]:
     """Runs every fit, for each stage's models and risks. A patient whom a stage did not test has NaN."""
     queue = [(stage, task) for stage, tasks in plan.items() for task in tasks]
@@ -179,7 +193,7 @@ def _run(
     fitted: dict[_Stage, list[_Fitted]] = {stage: [] for stage in plan}
     fit = partial(_fit_and_predict, cohort.frame, cohort.outcome, cohort.groups)
     skipped: list[Notice] = []
-    results = run_all(fit, [task for _, task in queue])
+    results = run_all(fit, [task for _, task in queue], memory)
     for done, (stage, task) in enumerate(queue):
         progress(0.05 + 0.9 * done / len(queue), f"{task.purpose} (fit {done + 1} of {len(queue)})")
         result = next(results)

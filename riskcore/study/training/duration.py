@@ -1,4 +1,4 @@
-"""How long training will take, roughly, from the size of the cohort alone."""
+"""How much time and memory training will take, roughly, from the size of the cohort alone."""
 
 import math
 from typing import Any
@@ -6,10 +6,12 @@ from typing import Any
 from riskcore.cohort.cohort import Cohort
 from riskcore.models.basis import MOST_TERMS, dense_width
 from riskcore.models.specified.kind import SPECIFIED
+from riskcore.models.training_set import most_rows
 from riskcore.notices import Notice
 from riskcore.study.evidence.description import Description
 from riskcore.study.settings import Settings
 from riskcore.study.training.measuring import MOST_SITES
+from riskcore.validation.profile import Profile
 from riskcore.validation.resampling import default_repeats
 
 _LONG = 60  # seconds
@@ -40,6 +42,15 @@ def duration_notice(
         "most": math.ceil(seconds / 20),
     }
     return Notice("long_run", count=len(cohort), values=values)
+
+
+def memory_of_a_fit(cohort: Cohort, profile: Profile) -> float:
+    """In bytes: several copies of the predictors, and of each horizon's design and its information."""
+    terms = min(dense_width(profile.encoding), MOST_TERMS)
+    additive = min(len(cohort), most_rows(profile.encoding)) * terms + 2 * terms**2
+    return 8 * (
+        6 * len(cohort) * len(cohort.predictors) + (3 + len(cohort.question.axis)) * additive
+    )
 
 
 def _seconds_a_fit(cohort: Cohort, settings: Settings, description: Description) -> float:

@@ -41,6 +41,7 @@ from riskcore.study.training.schema import input_schema
 from riskcore.study.updating.recalibration import answering
 from riskcore.validation.planning import Expected
 from riskcore.validation.profile import Profile
+from riskcore.validation.running import one_thread
 from riskcore.validation.transportability import fails_later
 from riskcore.version import __version__
 
@@ -81,6 +82,7 @@ class HeldOut:
     kin: Ints | None = None  # which rows were found to be one patient
 
 
+@one_thread()
 def train(
     upload: Upload,
     settings: Settings,
@@ -113,9 +115,8 @@ def train(
         forewarn(long)
     fits = fits_of(cohort, settings, description)
     first = fits / (fits + resamples)  # training's share of the work
-    also_blind = description.missingness == "learn"
-    models, validation, held_out = fit_and_validate(
-        cohort, asked, also_blind, lambda done, doing: progress(first * done, doing)
+    models, errors, validation, held_out = fit_and_validate(
+        cohort, asked, description, lambda done, doing: progress(first * done, doing)
     )
     progress(0.98 * first, "Replaying the gate")
     chosen = settings.chosen or validation.verdict.deciding
@@ -127,7 +128,7 @@ def train(
     versions = {"riskcore": __version__} | {name: version(name) for name in _LIBRARIES}
     today = date.today().isoformat()
     provenance = Provenance(upload.name, upload.digest, upload.simulated, today, versions)
-    summaries = summarise(cohort, description.profile, models, held_out, asked)
+    summaries = summarise(cohort, models, errors, held_out)
     if validation.selection:
         needed = {*validation.selection.chosen, *settings.named_by_models}
         schema = _with_typical(schema, description.profile, needed)

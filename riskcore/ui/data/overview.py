@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from riskcore.jobs.launch import warm_up
 from riskcore.preparation.first_event import FIRST
 from riskcore.report.blocks import percent
 from riskcore.report.content.cautions import SIMULATED
@@ -18,6 +19,8 @@ _MOST_COLUMNS = 12
 def show(dataset: PatientFile) -> None:
     """Draws the answer, the next step and the picture."""
     ready = dataset.cohort is not None and not (dataset.questions or dataset.problem)
+    if ready:
+        warm_up()
     with st.container(horizontal=True, vertical_alignment="center", key="data-answer"):
         draw.lead(_answer(dataset))
         navigation.next_step("Next: train the models", "train", primary=ready)

@@ -10,7 +10,7 @@ import streamlit as st
 from riskcore.cohort.cohort import Cohort
 from riskcore.editing import typed
 from riskcore.editing.edit import NeedsConfirming
-from riskcore.jobs.launch import start_training
+from riskcore.jobs.launch import start_training, warm_up
 from riskcore.monitoring.pauses import state_if_adopted
 from riskcore.monitoring.retraining import retraining
 from riskcore.monitoring.version_in_use import VersionInUse
@@ -145,6 +145,7 @@ def retrain_button(
         file = retraining(opened.project, opened.study, latest, new_threshold, answers)
         start_training(opened.project, *file, RETRAINED)
 
+    warm_up()
     asking = ActionWithQuestions(opened.study.labels, "retraining", start, opened.version.number)
     actions.button("Retrain on these patients", asking, disabled=disabled)
     asking.show()

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from riskcore.editing import typed
-from riskcore.jobs.launch import start_resampling
+from riskcore.jobs.launch import start_resampling, warm_up
 from riskcore.monitoring.version_in_use import VersionInUse
 from riskcore.report.blocks import Text
 from riskcore.report.content import instability
@@ -43,6 +43,7 @@ def _start(opened: VersionInUse) -> None:
         resamples = typed.whole_number(count, FEWEST_RESAMPLES, MOST_RESAMPLES)
         start_resampling(opened.project, opened.version, resamples)
 
+    warm_up()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         bound = state.draft("resamples", str(USUAL_RESAMPLES))
         tip = "Each takes about as long as one fold of training."

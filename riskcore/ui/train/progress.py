@@ -8,7 +8,7 @@ import streamlit as st
 from riskcore.editing.edit import Edit
 from riskcore.errors import InputError
 from riskcore.formats.settings import settings_from_json, settings_to_json
-from riskcore.jobs.launch import start_training
+from riskcore.jobs.launch import start_training, warm_up
 from riskcore.messages.notices import worded
 from riskcore.models.modular.kind import MODULAR
 from riskcore.report.content.version import question_of
@@ -31,6 +31,7 @@ def start(
     needs_modules: bool = False,
 ) -> None:
     """Draws the button that trains. It is never disabled, or a click right after an edit would be lost."""
+    warm_up()
     settings = info.settings
     review = project.file(info.data).review(settings)
 

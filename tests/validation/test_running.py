@@ -7,13 +7,13 @@ import pytest
 PROGRAM = """
 import os
 from threadpoolctl import threadpool_info
-from riskcore.validation.resampling import run_all
+from riskcore.validation.running import run_all
 
 def threads(_=None):
     import scipy.linalg, sklearn.ensemble
     return {each["num_threads"] for each in threadpool_info()}
 
-print(*run_all(threads, [1, 2]), threads(), os.environ["OMP_NUM_THREADS"])
+print(*run_all(threads, [1, 2], 0), threads(), os.environ["OMP_NUM_THREADS"])
 """
 
 

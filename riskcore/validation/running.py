@@ -1,0 +1,72 @@
+"""Running many fits, each on one thread. More would change the order of sums, and so the last digits."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+# Takes what `run_all` takes, and yields the results in order.
+Runner = Callable[[Callable[[Any], Any], Sequence[Any], float], Iterator[Any]]
+
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+_RUNNER: ContextVar[Runner] = ContextVar("runner", default=lambda fit, tasks, _: map(fit, tasks))
+
+
+def run_all(
+    fit: Callable[[Task], Result], tasks: Sequence[Task], memory: float
+) -> Iterator[Result]:
+    """Yields the result of each task in order. One needs about `memory` bytes while it runs."""
+    return _RUNNER.get()(partial(_on_one_thread, fit), tasks, memory)
+
+
+@contextmanager
+def run_by(runner: Runner) -> Iterator[None]:
+    """Has the fits inside it done by `runner`, and not one after another."""
+    before = _RUNNER.set(runner)
+    try:
+        yield
+    finally:
+        _RUNNER.reset(before)
+
+
+def _on_one_thread(fit: Callable[[Task], Result], task: Task) -> Result:
+    with one_thread():
+        return fit(task)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Limits the libraries that are loaded and, through the environment, any that load meanwhile."""
+    loaded = ThreadpoolController()
+    usual = max((each.num_threads for each in loaded.lib_controllers), default=1)
+    modules = len(sys.modules)
+    try:
+        with environment(ONE_THREAD), loaded.limit(limits=1):
+            yield
+    finally:
+        if len(sys.modules) > modules:  # so that the caller's own work is not left on one thread
+            known = {each.filepath for each in loaded.lib_controllers}
+            for each in ThreadpoolController().lib_controllers:
+                if each.filepath not in known:
+                    each.set_num_threads(usual)
+
+
+@contextmanager
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Sets environment variables for a while."""
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(before)
