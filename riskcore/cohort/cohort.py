@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -53,6 +53,8 @@ _LACKS = {
     "ended_early": "follow-up ends by the landmark",
 }
 
+Rows = TypeVar("Rows", pd.Series, pd.DataFrame)
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -90,13 +92,15 @@ class Cohort:
 
     def column(self, name: str) -> pd.Series:
         """Any column of the table, for these patients."""
-        return self.table.frame[name].iloc[self.rows].reset_index(drop=True)
+        return self._own_rows(self.table.frame[name])
 
     @cached_property
     def frame(self) -> pd.DataFrame:
         """The patients' predictors."""
-        frame = self.table.frame[list(self.predictors)]
-        return frame if len(frame) == len(self) else frame.iloc[self.rows].reset_index(drop=True)
+        return self._own_rows(self.table.frame[list(self.predictors)])
+
+    def _own_rows(self, values: Rows) -> Rows:
+        return values if len(values) == len(self) else values.iloc[self.rows].reset_index(drop=True)
 
     @cached_property
     def groups(self) -> Ints | None:
@@ -352,7 +356,7 @@ def check_classes(cohort: Cohort, horizon: Horizon) -> None:
     patient = np.arange(len(cohort)) if cohort.groups is None else cohort.groups
     by = f" by the horizon {horizon:g}" if horizon else ""
     for rows, what in ((status, "had the event"), (known & ~status, "remained free of the event")):
-        count = len(np.unique(patient[rows]))
+        count = int(np.count_nonzero(np.bincount(patient[rows])))
         if count < FEWEST_PATIENTS:
             nobody = "The outcome has only one class: no patient"
             who = f"Only {counted(count, 'patient')}" if count else nobody

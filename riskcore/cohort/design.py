@@ -141,10 +141,11 @@ def _speak_of_cases(levels: Sequence[str]) -> bool:
 
 def _marks_the_cases(column: pd.Series, event: Bools) -> bool:
     """Whether a column calls the patients with the event cases, or has one of them in each of its matched sets."""
-    of_cases = column[event]
+    of_cases = column.array[event]
     if len(of_cases) < _FEWEST_FOR_A_RATIO:
         return False
-    if _CASE.search(words_of(str(of_cases.iloc[0]))):
-        return bool(((column == of_cases.iloc[0]).to_numpy() == event).mean() > 0.95)
+    if _CASE.search(words_of(str(of_cases[0]))):
+        return bool(((column == of_cases[0]).to_numpy() == event).mean() > 0.95)
     has_controls = 2 * len(of_cases) <= 1.1 * len(column)
-    return has_controls and of_cases.is_unique and bool(column.isin(of_cases.dropna()).all())
+    is_unique = has_controls and len(of_cases.unique()) == len(of_cases)
+    return is_unique and bool(column.array.isin(of_cases[~pd.isna(of_cases)]).all())

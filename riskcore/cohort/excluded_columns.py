@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from riskcore.cohort.question import Question
 from riskcore.errors import InputError
@@ -18,6 +19,8 @@ EARLIER_OUTCOME = "earlier_outcome"
 LEAK = "leak"
 _BY_KIND = {"text": "free_text", "date": "dates", "empty": "empty"}
 
+_WORD = re.compile(r"[^\W_]+|#")
+_BEFORE_A_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _IDENTIFIER_NAME = re.compile(
     r"\b(id|identifier|mrn|uuid|ssn|(p|pt|pat|patient|u?subj|subject|study|case|record|rec)id)\b"
     r"|^(patient|subject|case|record|row|index|no|nr|#)$"
@@ -53,7 +56,7 @@ def words_of(name: str) -> str:
     >>> words_of("PatientID_2")
     'patient id 2'
     """
-    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))
+    return " ".join(_WORD.findall(_BEFORE_A_CAPITAL.sub(" ", name).lower()))
 
 
 def unusable_columns(table: Table) -> dict[str, str]:
@@ -65,7 +68,8 @@ def unusable_columns(table: Table) -> dict[str, str]:
         worked_out = name not in table.sources or table.sources[name].computed
         if kind in ("binary", "date", "empty") or (worked_out and table.sources):
             continue
-        values = table.frame[name].iloc[:20_000].dropna()
+        values = table.frame[name].array[:20_000]
+        values = values[~pd.isna(values)]
         if _is_personal(name, values):
             reasons[name] = PERSONAL
         elif _is_identifier(name, values):
@@ -113,10 +117,10 @@ def check_not_marked(table: Table, name: str) -> None:
         )
 
 
-def _is_personal(name: str, values: pd.Series) -> bool:
+def _is_personal(name: str, values: ExtensionArray) -> bool:
     if _PERSONAL_NAME.search(words_of(name)):
         return True
-    sample = [] if values.dtype.kind == "f" else values.iloc[:50].tolist()
+    sample = [] if values.dtype.kind == "f" else values[:50].tolist()
     return 2 * sum(_PERSONAL_VALUE.fullmatch(text) is not None for text in sample) > len(sample)
 
 
@@ -145,9 +149,9 @@ def is_patient_name(name: str) -> bool:
     return words not in _NOT_ALONE and _PATIENT_NAME.fullmatch(words) is not None
 
 
-def _is_identifier(name: str, values: pd.Series) -> bool:
+def _is_identifier(name: str, values: ExtensionArray) -> bool:
     numeric = values.dtype.kind == "f"
-    distinct = values.nunique()
+    distinct = len(values.unique())
     if numeric and (values.to_numpy() % 1).any():  # such as site 1, patient 10
         return is_identifier_name(name) and distinct > 0.8 * len(values)
     if is_patient_name(name) and distinct >= FEWEST_IDENTIFIED:
@@ -157,5 +161,5 @@ def _is_identifier(name: str, values: pd.Series) -> bool:
     if distinct < max(len(values), 20):
         return False
     if not numeric:
-        return not any(" " in text for text in values.iloc[:50])
+        return not any(" " in text for text in values[:50])
     return bool(np.ptp(values.to_numpy()) < 1.5 * len(values))

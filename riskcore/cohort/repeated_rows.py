@@ -7,8 +7,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from riskcore.arrays import Bools, Ints
 from riskcore.cohort.cohort import Cohort
@@ -19,6 +17,7 @@ from riskcore.cohort.excluded_columns import (
     is_visit_name,
 )
 from riskcore.inputs.table import Table
+from riskcore.inputs.values import count_distinct
 from riskcore.stats.outcome import TimeToEvent
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 from riskcore.stats.ranking import auc
@@ -98,11 +97,22 @@ class Repeats:
     def share_their_values(self, but: str | None) -> bool:
         """Whether nearly all measurements are the same in each of a patient's rows."""
         frame = self.cohort.frame.drop(columns=[but] if but else [], errors="ignore")
-        frame = frame[_measurements(frame) or list(frame.columns)]
+        return self.agree_in(_measurements(frame) or list(frame.columns))
+
+    def agree_in(self, names: list[str]) -> bool:
+        """Whether nearly all of these predictors are the same in each of a patient's rows."""
         repeating = np.flatnonzero(self.several)[:_ENOUGH]
         rows = np.flatnonzero(np.isin(self.patients, repeating))[:_SAMPLE]
-        constant = (frame.iloc[rows].groupby(self.patients[rows]).nunique() <= 1).mean() >= _ALIKE
-        return bool(not len(constant) or constant.mean() >= 0.8)
+        patients, own = np.unique(self.patients[rows], return_inverse=True)
+
+        def is_constant(name: str) -> bool:
+            codes = pd.factorize(self.cohort.frame[name].array[rows])[0]
+            one = np.full(len(patients), -1)
+            np.maximum.at(one, own, codes)
+            varies = np.bincount(own, (codes >= 0) & (codes != one[own])) > 0
+            return bool(len(patients) and np.mean(~varies) >= _ALIKE)
+
+        return not names or bool(np.mean(list(map(is_constant, names))) >= 0.8)
 
     @cached_property
     def risks(self) -> dict[str, float]:
@@ -122,7 +132,7 @@ class Repeats:
 
 
 def _measurements(frame: pd.DataFrame) -> list[str]:
-    return [str(name) for name, values in frame.iloc[:2000].items() if values.nunique() > 20]
+    return [str(name) for name, each in frame.iloc[:2000].items() if count_distinct(each, 20) > 20]
 
 
 def _mixed_outcomes(groups: Ints, event: Bools) -> tuple[int, float]:
@@ -141,21 +151,20 @@ def _fixes_the_outcome(groups: Ints, event: Bools) -> bool:
 def identifier_in(cohort: Cohort) -> tuple[str, Ints] | None:
     """A column besides the patient column that repeats, and whose name or rows show it to be one."""
     table = cohort.table
+    measured = _measurements(cohort.frame)
     found = []
     for name, column in table.sources.items():
         values = table.frame[name]
         if name in cohort.question.roles or column.computed or values.dtype.kind == "M":
             continue
         is_named = is_patient_name(name)
-        start = values.iloc[:_SAMPLE]
         if is_named or is_identifier_name(name):
             values = table.texts(name)
-        elif start.nunique() < len(start) / _MOST_ROWS_EACH or (
-            start.dtype.kind == "f" and (start.dropna() % 1).any()
-        ):
+        elif not _could_number_patients(values.iloc[:_SAMPLE]):
             continue
         values = values.iloc[cohort.rows]
-        patients = group_codes(values, len(values))
+        numbers = pd.factorize(values)[0]  # many times as quick as on Python's strings
+        patients = group_codes(np.where(numbers < 0, np.nan, numbers), len(values))
         assert patients is not None
         count = int(patients.max()) + 1
         if not FEWEST_IDENTIFIED <= count < len(patients):
@@ -163,9 +172,14 @@ def identifier_in(cohort: Cohort) -> tuple[str, Ints] | None:
         if (site := cohort.question.site) and _restarts_at(cohort, site, patients):
             continue
         is_named |= is_identifier_name(name) and 2 * count > len(patients)
-        if is_named or _acts_as_one(cohort, name, values, patients):
+        if is_named or _acts_as_one(cohort, values, patients, [n for n in measured if n != name]):
             found.append((not is_named, count if is_named else -count, name, patients))
     return min(found, key=lambda each: each[:3])[2:] if found else None
+
+
+def _could_number_patients(values: pd.Series) -> bool:
+    has_fractions = values.dtype.kind == "f" and (values.to_numpy() % 1 > 0).any()
+    return not has_fractions and count_distinct(values) >= len(values) / _MOST_ROWS_EACH
 
 
 def _restarts_at(cohort: Cohort, site: str, patients: Ints) -> bool:
@@ -174,8 +188,8 @@ def _restarts_at(cohort: Cohort, site: str, patients: Ints) -> bool:
     return not (pairs.duplicated().any() or Repeats(cohort, patients).share_an_outcome)
 
 
-def _acts_as_one(cohort: Cohort, name: str, values: pd.Series, patients: Ints) -> bool:
-    """Whether each value fixes the measurements, or the outcome without ranking it, as no predictor would."""
+def _acts_as_one(cohort: Cohort, values: pd.Series, patients: Ints, others: list[str]) -> bool:
+    """Whether each value fixes the other measurements, or the outcome without ranking it, as no predictor would."""
     sizes = np.bincount(patients)
     if values.isna().mean() > 0.1 or sizes.max() > 0.1 * len(patients):
         return False
@@ -185,8 +199,7 @@ def _acts_as_one(cohort: Cohort, name: str, values: pd.Series, patients: Ints) -
     if _fixes_the_outcome(patients, event):
         numbers = values.fillna(0).to_numpy() if values.dtype.kind == "f" else np.zeros(len(event))
         return bool(abs(auc(event, numbers, np.ones(len(event))) - 0.5) < 0.2)
-    others = set(_measurements(cohort.frame)) - {name}
-    return len(others) >= 2 and Repeats(cohort, patients).share_their_values(but=name)
+    return len(others) >= 2 and Repeats(cohort, patients).agree_in(others)
 
 
 def copies_in(cohort: Cohort) -> Ints | None:
@@ -256,9 +269,12 @@ def joined(groupings: Sequence[Ints], rows: int) -> Ints:
     """
     if len(groupings) < 2:
         return groupings[0] if groupings else np.arange(rows)
+    from scipy import sparse  # slow to load
+
     firsts = np.concatenate([np.unique(each, return_index=True)[1][each] for each in groupings])
     links = (np.ones(len(firsts)), (np.tile(np.arange(rows), len(groupings)), firsts))
-    return connected_components(sparse.coo_array(links, (rows, rows)), False)[1].astype(np.int64)
+    graph = sparse.coo_array(links, (rows, rows))
+    return sparse.csgraph.connected_components(graph, False)[1].astype(np.int64)
 
 
 def endpoint_column(cohort: Cohort, patients: Ints) -> str | None:

@@ -6,7 +6,6 @@ a code or a label.
 
 import re
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -22,7 +21,7 @@ from riskcore.inputs.schema import Input
 from riskcore.inputs.times import Times
 from riskcore.inputs.twin_codes import in_doubt
 from riskcore.inputs.values import as_category, level_text
-from riskcore.sources.cells import HOURS, Column
+from riskcore.sources.cells import HOURS, Column, are_ordinary
 from riskcore.sources.dates import (
     Time,
     from_number,
@@ -40,6 +39,7 @@ from riskcore.sources.missing_values import (
 )
 from riskcore.sources.normalisation import is_missing, key, name_key
 from riskcore.sources.numbers import SHORT, Written, denoised, denoised_one, parse_number
+from riskcore.sources.side_by_side import cached_apart
 from riskcore.sources.units import in_unit, is_imperial, is_unit, unit_in_name
 
 Converted = tuple[float | str | Time | None, list[str]]  # with the code of each repair or doubt
@@ -85,6 +85,8 @@ class CellReader:
         self._decimal = decimal
         self._mapped = {same_word(old): new for old, new in (mapped or {}).items()}
         self._merge = {same_word(old): new for old, new in input.merge.items()}
+        replacements = ((self._mapped, "mapped"), (self._merge, "merged"))
+        self._replacements = [each for each in replacements if each[0]]
         # Few columns could be in doubt at all, and only theirs are looked through.
         self.twins = in_doubt(input.merge, ()) if is_new else set()
         if self.twins:
@@ -93,9 +95,6 @@ class CellReader:
         self._by_value = _by_value(input) if input.kind == "number" else {}
         presumed = filter(None, map(parse_number, input.presumed))
         self._presumed = {number.value(".") for number in presumed}
-        # Where 1 is labelled No, a 0 cannot be taken for no as well.
-        contrary = {c: x for c, x in input.merge.items() if (c, says_yes(x)) in _CONTRARY}
-        self._levels = Levels(input.levels, contrary | input.codes)
         self._unit = column.unit or self._named_unit()  # of the whole column
         self._no_answers = no_answers(column.codes) if input.kind in ("number", "date") else []
         # A factor from R has the codes 1, 2 and 3 for the labels 0, 1 and 2.
@@ -103,6 +102,12 @@ class CellReader:
             re.fullmatch(r"-?\d+([.,]\d+)?", label) and same_word(label) != same_word(code)
             for code, label in column.codes.items()
         )
+
+    @cached_apart
+    def _levels(self) -> Levels:
+        # Where 1 is labelled No, a 0 cannot be taken for no as well.
+        contrary = {c: x for c, x in self._input.merge.items() if (c, says_yes(x)) in _CONTRARY}
+        return Levels(self._input.levels, contrary | self._input.codes)
 
     def _named_unit(self) -> str:
         """The unit in the column's name. It counts only if the name is not the model's."""
@@ -144,16 +149,20 @@ class CellReader:
         if kind == "date":
             times, marks = self.times()
             return times.series(), marks
-        rows = self._irregular() if kind == "number" else np.arange(len(self._column.texts))
+        texts = self._column.texts
+        rows = np.arange(len(texts)) if kind == "category" else self._irregular()
         values, index, marks = self._read_distinct(rows)
         if kind == "number":
             numbers = self._plain.copy()
             numbers[rows] = np.array(values, dtype=float)[index]
             return pd.Series(numbers, copy=False), marks
         distinct = pd.Series(values, dtype="str")
-        if kind == "category":
-            input = self._input
-            distinct = as_category(distinct, input.levels, input.codes, input.merge)
+        if kind == "text":
+            column = pd.Series(texts, dtype="str")
+            column.iloc[rows] = distinct.array.take(index)
+            return column, marks
+        input = self._input
+        distinct = as_category(distinct, input.levels, input.codes, input.merge)
         return pd.Series(distinct.array.take(index)), marks
 
     def times(self) -> tuple[Times, list[Mark]]:
@@ -172,10 +181,14 @@ class CellReader:
 
     def _read_distinct(self, rows: Ints) -> tuple[list[Any], Ints, list[Mark]]:
         """The values of the different cells in these rows, and each row's place among them."""
+        if not len(rows):
+            return [], rows, []
         column = self._column
         part = column.take(rows) if len(rows) < len(column.texts) else column
         texts, index = part.distinct()
-        index, cases = pd.factorize(2 * index + (False if part.exact is None else part.exact))
+        cases = 2 * np.arange(len(texts))
+        if part.exact is not None:
+            index, cases = pd.factorize(2 * index + part.exact)
         read = [self.read(texts[case // 2], bool(case % 2)) for case in cases.tolist()]
         marks = []
         shown = part.texts
@@ -187,14 +200,17 @@ class CellReader:
             marks.append(Mark(code, self._input, rows[marked], shown.take(marked), self._unit))
         return [value for value, _ in read], index, marks
 
-    @cached_property
+    @cached_apart
     def _plain(self) -> Floats:
         longest = pc.max(pc.binary_length(self._column.texts)).as_py() or 0
         return denoised(self._column.plain) if longest > SHORT else self._column.plain
 
     def _irregular(self) -> Ints:
-        """The rows in which a direct cast might not give what `read` gives."""
+        """The rows in which the cell itself, or a direct cast of it, might not be what `read` gives."""
         texts = self._column.texts
+        if self._input.kind == "text":
+            is_corrected = self._replacements or self._markers
+            return np.arange(len(texts)) if is_corrected else np.flatnonzero(~are_ordinary(texts))
         plain = self._plain
         if self._unit and in_unit(1, self._unit, self._input.unit) != 1:
             return np.arange(len(texts))
@@ -216,8 +232,8 @@ class CellReader:
         if self.twins and same_word(text) in self.twins:
             return None, ["code_or_label"]
         label = self._label(text)
-        for replacements, code in ((self._mapped, "mapped"), (self._merge, "merged")):
-            for word in (same_word(each) for each in (text, label) if each and replacements):
+        for replacements, code in self._replacements:
+            for word in (same_word(each) for each in (text, label) if each):
                 if word in replacements:
                     return replacements[word] or None, [code] if replacements[word] != text else []
         if text in self._no_answers:
@@ -233,7 +249,7 @@ class CellReader:
             return text in self._input.missing  # 9,000 may not be 9, so its value decides
         return bool(self._markers) and marker_key(text) in self._markers
 
-    @cached_property
+    @cached_apart
     def _blank(self) -> str | None:
         """A blank that stands for a code gets that code's label."""
         text = self._input.blank_as
@@ -372,7 +388,7 @@ class CellReader:
             return converted, [*codes, "converted"]
         return converted, [*codes, "unit"] if unit else codes
 
-    @cached_property
+    @cached_apart
     def _orders(self) -> set[bool]:
         return orders_shown(self._column.distinct()[0])
 

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskcore.errors import Flag, InputError
@@ -26,6 +24,7 @@ from riskcore.sources.dates import orders_shown, parse_date, says_no_date, year_
 from riskcore.sources.missing_values import no_answers
 from riskcore.sources.normalisation import key, match_names
 from riskcore.sources.options import ColumnOptions, ReadOptions
+from riskcore.sources.side_by_side import side_by_side
 from riskcore.sources.units import in_unit, unit_in_name
 
 
@@ -45,20 +44,20 @@ def with_guessed(table: Table, options: ReadOptions, names: Sequence[str] | None
     sources = dict(zip(spelt, table.sources.values(), strict=True))
     wanted = dict.fromkeys(sources if names is None else names)
     names = [name for name in wanted if name in sources and name not in table.inputs]
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow's casts run outside Python's lock
-        guesses = list(pool.map(lambda name: _Guess(name, sources[name], options), names))
-        # What one column leaves open about the decimal mark, the others may settle.
-        proven = {mark for guess in guesses for mark in guess.marks}
-        marks = {options.decimal} if options.decimal else proven
-        separator = table.cells.options.separator
-        inputs = [guess.input(marks, separator) for guess in guesses]
-        # 1,8 proves nothing while it may be a list of answers, but does once it is taken for a number.
-        if not marks and any(input.decimal == "," for input in inputs):
-            inputs = [
-                guess.input({","}, separator) if input.kind == "number" else input
-                for guess, input in zip(guesses, inputs, strict=True)
-            ]
-        converted = list(pool.map(_Guess.convert, guesses, inputs))
+    rows = len(table.cells)
+    guesses = side_by_side(rows, lambda name: _Guess(name, sources[name], options), names)
+    # What one column leaves open about the decimal mark, the others may settle.
+    proven = {mark for guess in guesses for mark in guess.marks}
+    marks = {options.decimal} if options.decimal else proven
+    separator = table.cells.options.separator
+    inputs = [guess.input(marks, separator) for guess in guesses]
+    # 1,8 proves nothing while it may be a list of answers, but does once it is taken for a number.
+    if not marks and any(input.decimal == "," for input in inputs):
+        inputs = [
+            guess.input({","}, separator) if input.kind == "number" else input
+            for guess, input in zip(guesses, inputs, strict=True)
+        ]
+    converted = side_by_side(rows, _Guess.convert, guesses, inputs)
     suggestions = table.suggestions + tuple(each for guess in guesses for each in guess.suggestions)
     return replace(table, sources=sources, suggestions=suggestions).with_values(converted)
 
@@ -116,10 +115,10 @@ class _Guess:
         is_corrected = chosen.merge or chosen.blank_as is not None
         if is_corrected or chosen.kind not in (None, "number", "flag"):
             return False
-        others = column.take(np.flatnonzero(~(np.abs(column.plain) < 1e15)))
-        first = others.take(np.arange(min(len(others.texts), 50)))
-        if Distinct.of(self._base, first).texts or Distinct.of(self._base, others).texts:
-            return False
+        for part in (column.take(np.arange(min(len(column.texts), 50))), column):
+            others = np.flatnonzero(~(np.abs(part.plain) < 1e15))
+            if len(others) and Distinct.of(self._base, part.take(others)).texts:
+                return False
         padded = pc.and_(pc.starts_with(column.texts, "0"), column.plain >= 1)  # such as 007
         return not pc.any(padded).as_py()
 

@@ -24,23 +24,25 @@ _PAIRS = [
         ),
     )
 ]
-ANSWERS = frozenset(word for yes, no in _PAIRS for word in yes | no)
+_MEANINGS = {word: word in yes for yes, no in _PAIRS for word in yes | no}
+ANSWERS = frozenset(_MEANINGS)
 # Words that have other meanings too: F is also female and former.
 _VAGUE = frozenset(
     {"y", "n", "t", "f", "j", "positive", "pos", "negative", "neg", "present", "absent"}
 )
+_WHOLE = re.compile(r"(-?\d+)[.,]0+")
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d{1,3})?")
 
 
 def says_yes(text: str) -> bool | None:
     """Reads a word for yes or no, and gives None for any other."""
-    word = same_word(text)
-    return next((word in yes for yes, no in _PAIRS if word in yes | no), None)
+    return _MEANINGS.get(same_word(text))
 
 
 def same_word(text: str) -> str:
     """Folds a cell, so that "Unknown" equals "unknown" and 999.0 equals 999."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", key(text)).replace(", ", ",")
+    word = key(text)
+    return whole[1] if (whole := _WHOLE.fullmatch(word)) else word.replace(", ", ",")
 
 
 def yes_or_no(levels: Iterable[str]) -> dict[str, bool]:
@@ -51,7 +53,7 @@ def yes_or_no(levels: Iterable[str]) -> dict[str, bool]:
     """
     words = {level: same_word(level) for level in levels}
     present = set(words.values())
-    groups = (present & (yes | no) for yes, no in _PAIRS)
+    groups = ((present & yes) | (present & no) for yes, no in _PAIRS)
     partnered = {word for found in groups if len(found) > 1 for word in found}
     return {
         level: answer

@@ -36,7 +36,8 @@ def suggest(
     if input.kind == "category":
         other_codes = _other_codes(input, column) if input.merge else []
         return other_codes + _levels_of_no_value(input, values, options)
-    if input.kind != "number" or not len(known := values.dropna().to_numpy()):
+    numbers = values.to_numpy() if input.kind == "number" else np.empty(0)
+    if not len(known := numbers[~np.isnan(numbers)]):
         return []
     codes = _labelled_codes(name, known, column.codes) or _far_codes(input, known)
     found = [c.answered("missing") for c in codes if c.values["code"] not in options.confirmed]

@@ -8,9 +8,10 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import Field
 
-from riskcore.arrays import Floats
+from riskcore.arrays import Floats, Ints
+from riskcore.detection_limits import limits_of
 from riskcore.inputs.levels import same_word
-from riskcore.inputs.values import as_levels, without_sides
+from riskcore.inputs.values import as_levels, tally, without_sides
 from riskcore.sources.cells import Column, Joined
 from riskcore.sources.normalisation import name_key
 from riskcore.sources.units import unit_in_name
@@ -79,37 +80,47 @@ class Input:
 
     def settled(self, values: pd.Series, learn_missing: bool = True) -> "Input":
         """Records what the training patients' values were like, and forgets levels that few had."""
-        values = without_sides(values)
-        counts = values.value_counts()
-        common = counts[counts >= FEWEST_PATIENTS]
-        gaps = int(values.isna().sum())
-        settled = replace(self, learnt_missing=learn_missing and gaps >= FEWEST_PATIENTS)
-        pooled = bool(counts.sum() - common.sum() >= FEWEST_PATIENTS)
+        gaps = np.count_nonzero(pd.isna(values.array))
+        settled = replace(self, learnt_missing=learn_missing and bool(gaps >= FEWEST_PATIENTS))
         if self.kind in ("category", "text"):
-            levels = tuple(as_levels(pd.Series(common.index))[1])
+            sizes = without_sides(values).value_counts()
+            levels = tuple(as_levels(pd.Series(sizes.index[sizes >= FEWEST_PATIENTS]))[1])
+            pooled = _is_pooled(sizes.to_numpy(np.int64))
             # The file's own labels say nothing about a patient, and still tell what its codes mean.
             known_codes = self.codes.items()
             codes = {
                 code: level for code, level in known_codes if level in levels or code.isdigit()
             }
             return replace(settled, kind="category", levels=levels, codes=codes, pooled=pooled)
-        if self.kind == "date" or counts.empty:
+        if self.kind == "date" or gaps == len(values):
             return settled
-        known = np.sort(values.dropna().to_numpy(float))
-        percentiles = Percentiles(known, np.ones(len(known)))
+        written, counts = tally(values.to_numpy(float))
+        known = np.repeat(limits_of(written)[1], counts)
+        distinct, counts = tally(known)
+        percentiles = Percentiles(distinct, counts.astype(float))
         low, high = percentiles.ends()
         floor, ceiling = plausible_range(low, percentiles.median(), high)
         # A long tail is plausible too, as far as several reach.
         if len(known) >= 2 * FEWEST_PATIENTS:
-            least, most = known[[FEWEST_PATIENTS - 1, -FEWEST_PATIENTS]].tolist()
+            ranks = [FEWEST_PATIENTS, len(known) + 1 - FEWEST_PATIENTS]
+            least, most = distinct[np.searchsorted(np.cumsum(counts), ranks)].tolist()
             floor = min(floor, roundest(least - abs(least) / 4, least))
             ceiling = max(ceiling, roundest(most, most + abs(most) / 4))
-        graded = len(counts) <= MOST_GRADES and 2 * common.sum() > counts.sum()
-        grades = tuple(sorted(map(float, common.index))) if graded else ()
-        if not graded and not (known % 1).any():  # a count that starts at 1 may be 0
+        common = counts >= FEWEST_PATIENTS
+        graded = len(counts) <= MOST_GRADES and 2 * counts[common].sum() > len(known)
+        grades = tuple(distinct[common].tolist()) if graded else ()
+        if not graded and not (distinct % 1).any():  # a count that starts at 1 may be 0
             floor = float(np.floor(floor))
-        settled = replace(settled, usual=(low, high), plausible=(floor, ceiling))
-        return replace(settled, grades=grades, pooled=bool(graded and pooled))
+        pooled = bool(graded and _is_pooled(counts))
+        plausible = (floor, ceiling)
+        return replace(
+            settled, usual=(low, high), plausible=plausible, grades=grades, pooled=pooled
+        )
+
+
+def _is_pooled(counts: Ints) -> bool:
+    """Whether the rare values together have enough patients to learn from."""
+    return bool(counts[counts < FEWEST_PATIENTS].sum() >= FEWEST_PATIENTS)
 
 
 def plausible_range(low: float, median: float, high: float) -> tuple[float, float]:

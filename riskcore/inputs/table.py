@@ -19,11 +19,12 @@ from riskcore.inputs.marks import Mark
 from riskcore.inputs.schema import NO_MAPPING, FileMapping, Input, InputSchema
 from riskcore.inputs.separators import contradicted, mark_in_training
 from riskcore.inputs.times import Times
-from riskcore.inputs.values import as_levels, as_numbers, level_text
+from riskcore.inputs.values import as_levels, as_numbers, count_distinct, level_text
 from riskcore.notices import Notice
 from riskcore.sources.cells import Cells, Column
 from riskcore.sources.normalisation import match_names, name_key
 from riskcore.sources.options import ReadOptions
+from riskcore.sources.side_by_side import side_by_side
 from riskcore.sources.table_finding import Expected
 from riskcore.text import quoted
 
@@ -138,10 +139,10 @@ class Table:
 
 
 def _kind(input: Input, values: pd.Series) -> Kind:
-    if not values.notna().any():
+    count = count_distinct(values, 2)
+    if not count:
         return "empty"
-    may_be_two = input.kind in ("number", "category") and values[:1000].nunique() <= 2
-    return "binary" if may_be_two and values.nunique() == 2 else input.kind
+    return "binary" if count == 2 and input.kind in ("number", "category") else input.kind
 
 
 def expected_columns(schema: InputSchema, mapping: FileMapping) -> Expected:
@@ -198,7 +199,8 @@ def apply_schema(
         reader.check_mapping(mapped)
         return (input, *reader.times()) if input.kind == "date" else (input, *reader.convert())
 
-    converted = [convert(input) for name, input in schema.inputs.items() if name in table.sources]
+    present = (input for name, input in schema.inputs.items() if name in table.sources)
+    converted = side_by_side(len(cells), convert, present)
     return table.with_values(converted) if own else with_converted(table, converted)
 
 
@@ -221,6 +223,8 @@ def has_column(table: Table, name: str) -> bool:
 
 def find_column(table: Table, name: str) -> str:
     """Finds the table's own spelling of a name that may differ in letter case or spaces."""
+    if name in table.sources or name in table.inputs:
+        return name
     names = list({**table.sources, **table.inputs})
     matched = match_names(names, [name])
     if name in matched:

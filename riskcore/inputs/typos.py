@@ -18,6 +18,7 @@ from riskcore.notices import Notice
 from riskcore.sources.dates import DAY
 from riskcore.sources.normalisation import tidy
 from riskcore.sources.options import ReadOptions
+from riskcore.sources.side_by_side import by_column
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
 Why = Literal["far", "unreadable", "misspelt"]
@@ -106,14 +107,15 @@ def far_dates(table: Table, name: str) -> Ints:
 
 def _ends(values: Floats, spans: float, least: float) -> tuple[float, float]:
     """Walks outward from the middle nine tenths, as far as the first gap on each side."""
-    low, high = np.quantile(values, _CORE, method="nearest")
+    values = np.sort(values)
+    low, high = values[[round(share * (len(values) - 1)) for share in _CORE]]
     gap = max(spans * (high - low), least) or np.inf
 
     def end(tail: Floats) -> float:
         wide = np.flatnonzero(np.abs(np.diff(tail)) > gap)
         return float(tail[wide[0] if len(wide) else -1])
 
-    return end(np.unique(values[values <= low])[::-1]), end(np.unique(values[values >= high]))
+    return end(values[values <= low][::-1]), end(values[values >= high])
 
 
 def in_two_units(values: Floats) -> tuple[float, float] | None:
@@ -140,19 +142,19 @@ def in_two_units(values: Floats) -> tuple[float, float] | None:
 
 def misspelt(values: pd.Series) -> Bools:
     """Finds the rare levels that are nearly a common one. A grade or a code may well be."""
-    counts = values.value_counts()
-    words = [str(level) for level in counts.index if not _GRADED.search(str(level))]
+    counts = values.value_counts().to_dict()
+    words = [str(level) for level in counts if not _GRADED.search(str(level))]
     common = [word for word in words[:_MOST_LEVELS] if counts[word] >= _FEWEST_TO_JUDGE]
     rare = [word for word in words[-_MOST_LEVELS:] if counts[word] <= 2 and len(word) > 3]
     nearly = [word for word in rare if get_close_matches(word, common, 1, 0.82)]
-    return values.isin(nearly).to_numpy()
+    return values.isin(nearly).to_numpy() if nearly else np.zeros(len(values), dtype=bool)
 
 
-def _doubtful_rows(table: Table, name: str) -> Iterator[tuple[Why, Ints]]:
+def _doubtful_rows(table: Table, name: str, values: pd.Series) -> Iterator[tuple[Why, Ints]]:
     if table.inputs[name].kind == "category":
-        yield "misspelt", np.flatnonzero(misspelt(table.frame[name]))
+        yield "misspelt", np.flatnonzero(misspelt(values))
     if table.inputs[name].kind == "number":
-        yield "far", np.flatnonzero(implausible(table.frame[name].to_numpy()))
+        yield "far", np.flatnonzero(implausible(values.to_numpy()))
     if name in table.times:
         yield "far", far_dates(table, name)
     for mark in table.marks:
@@ -172,9 +174,13 @@ def remote_rows(values: Floats, rows: Ints) -> Bools:
 def find_typos(table: Table, options: ReadOptions, names: Iterable[str]) -> list[Typo]:
     """Lists what the user has neither corrected nor confirmed."""
     typos = []
-    for name in (n for n in names if n in table.sources and not table.sources[n].computed):
+    read = [name for name in names if name in table.sources and not table.sources[name].computed]
+    doubtful = by_column(
+        lambda name, values: list(_doubtful_rows(table, name, values)), table.frame, read
+    )
+    for name, found in zip(read, doubtful, strict=True):
         confirmed = set(map(same_word, options.column(name).confirmed))
-        for why, rows in _doubtful_rows(table, name):
+        for why, rows in (each for each in found if len(each[1])):
             texts = [tidy(text or "") for text in table.sources[name].texts.take(rows).to_pylist()]
             lines = dict(zip(texts[::-1], table.cells.lines[rows[::-1]].tolist(), strict=True))
             is_number = why == "far" and name not in table.times

@@ -32,7 +32,7 @@ def holds_numbers(column: pd.Series) -> bool:
 
 def as_numbers(column: pd.Series, strict: bool = True) -> Floats:
     """Reads a column as floats. Missing values become NaN, and so does text unless `strict` refuses it."""
-    if not (numeric := pd.api.types.is_numeric_dtype(column)):
+    if not (numeric := pd.api.types.is_numeric_dtype(column.dtype)):
         column = column.astype(object)
         numbers = pd.to_numeric(column, errors="coerce")
         if strict and (text := numbers.isna() & column.notna()).any():
@@ -54,6 +54,21 @@ def without_sides(column: pd.Series) -> pd.Series:
     if column.dtype.kind != "f":
         return column
     return pd.Series(limits_of(column.to_numpy(float))[1], column.index, name=column.name)
+
+
+def count_distinct(column: pd.Series, most: int | None = None) -> int:
+    """Counts a column's different values, but for missing ones. Beyond `most`, it may stop counting."""
+    if column.dtype.kind != "f":
+        return column.nunique()
+    values = column.to_numpy(float)
+    if most is not None and (count := len(tally(values[:1000])[0])) > most:
+        return count
+    return len(tally(values)[0])
+
+
+def tally(values: Floats) -> tuple[Floats, Ints]:
+    """The different numbers in rising order, and how often each occurs. NaN is left out, and −0 is 0."""
+    return np.unique(values[~np.isnan(values)] + 0.0, return_counts=True)
 
 
 def as_levels(column: pd.Series) -> tuple[Ints, list[str]]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,12 +12,15 @@ import pyarrow.compute as pc
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.notices import Notice, of_counts
-from riskcore.sources.normalisation import tidy
+from riskcore.sources.normalisation import MISSING, tidy
 from riskcore.sources.options import ReadOptions
+from riskcore.sources.side_by_side import cached_apart
 
 HOURS = "hours"  # the unit of every duration
 
 _PLAIN_NUMBER = r"^-?\d+(\.\d+)?$"
+_ORDINARY = r"^[-+0-9A-Za-z][!-~]*( [!-~]+)*$"
+_MARKERS = pa.array(sorted(MISSING))
 _LONGEST_WHOLE = 1e22  # a float below it is written in digits, as an identifier is
 _TICKS_AN_HOUR = {"s": 3.6e3, "ms": 3.6e6, "us": 3.6e9, "ns": 3.6e12}
 _DAY_ZERO = {1900: pd.Timestamp("1899-12-31"), 1904: pd.Timestamp("1904-01-01")}
@@ -42,7 +44,7 @@ class Column:
     computed: bool = False  # a summary of records, which no marker of the file's applies to
     notices: tuple[Notice, ...] = ()  # what its reader noted, until the column has a name
 
-    @cached_property
+    @cached_apart
     def plain(self) -> Floats:
         """The cells that a direct cast can read, with NaN for all others."""
         try:
@@ -61,8 +63,15 @@ class Column:
 
     def distinct(self) -> tuple[list[str], Ints]:
         """Lists the different cells, tidied, and each row's position among them."""
+        return self._distinct
+
+    @cached_apart
+    def _distinct(self) -> tuple[list[str], Ints]:
         encoded = self.texts.fill_null("").combine_chunks().dictionary_encode()
-        return [tidy(text) for text in encoded.dictionary.to_pylist()], np.asarray(encoded.indices)
+        texts = encoded.dictionary.to_numpy(zero_copy_only=False)
+        odd = ~are_ordinary(encoded.dictionary)
+        texts[odd] = list(map(tidy, texts[odd]))
+        return texts.tolist(), np.asarray(encoded.indices)
 
 
 @dataclass(frozen=True)
@@ -115,6 +124,12 @@ class Cells:
         columns = [column.take(rows) for column in self.columns]
         notices = self.notices + notices
         return replace(self, columns=columns, lines=self.lines[rows], notices=notices)
+
+
+def are_ordinary(texts: pa.Array | pa.ChunkedArray) -> Bools:
+    """Finds cells that are surely tidy, and neither a usual marker of a missing value nor a placeholder."""
+    worded = pc.match_substring_regex(texts, _ORDINARY).fill_null(False)
+    return np.asarray(pc.and_not(worded, pc.is_in(texts, _MARKERS)))
 
 
 def cell_text(value: object) -> str:

@@ -4,14 +4,13 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from statistics import median_high
 from typing import TYPE_CHECKING, BinaryIO, TextIO
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -38,6 +37,8 @@ if TYPE_CHECKING:
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", WHITESPACE: "space"}
 _LONGEST_LINE = 4_000_000
+_QUICKEST_BLOCK = 1 << 20  # bytes that Arrow parses at once, unless they would hold few rows
+_LARGEST_BLOCK = 1 << 22
 _ENDLESS_CELL = "A cell is too long, or a quotation mark is never closed."
 
 
@@ -81,15 +82,19 @@ def plan_text(data: bytes, options: ReadOptions, expected: Expected | None) -> T
 
 
 def _encoding_of(data: bytes) -> str:
+    if data.isascii():
+        return "utf-8"
+    import charset_normalizer  # slow to load
+
     # With one byte to judge the look of the text by, it goes by which encoding fits all the bytes.
     # Otherwise a short file's “≥” ranks better as three letters of cp1252.
-    known = ["ascii", "utf_8", "utf_16", "cp1252"]
+    known = ["utf_8", "utf_16", "cp1252"]
     best = charset_normalizer.from_bytes(
         data, steps=1, chunk_size=1, threshold=np.inf, cp_isolation=known
     ).best()
     if best is None:
         raise InputError(NOT_A_TABLE)
-    return "utf-8" if best.encoding == "ascii" else best.encoding.replace("_", "-")
+    return best.encoding.replace("_", "-")
 
 
 def _are_row_names(firsts: list[str], body: list[list[str]]) -> bool:
@@ -222,7 +227,7 @@ def _unpadded(block: str, separator: str) -> str:
     if separator == WHITESPACE:
         lines = io.StringIO(block, newline="")
         block = "".join(line.strip().replace("\t", " ") + "\n" for line in lines)
-    elif not any(f'{before} "' in block for before in (separator, " ", "\n")):
+    elif '"' not in block or not any(f'{each} "' in block for each in (separator, " ", "\n")):
         return block
     return re.sub(rf"""(^|[\r\n{re.escape(separator)}]) *("(?:[^"]++|"")*+"?)?""", r"\1\2", block)
 
@@ -237,23 +242,34 @@ def _parse(block: str, plan: TextPlan) -> tuple[pa.Table, dict[int, list[str]]]:
 
     # Arrow gets a copy of its own. If one of its threads let go of a Python object while the
     # interpreter was ending, the process would abort.
-    with pa.BufferOutputStream() as copy:
-        copy.write(block.encode())
-        data = copy.getvalue()
+    data = pa.scalar(block, pa.large_string()).as_buffer()
     names = [str(index) for index in range(plan.width)]
     # A cell that is never closed has to fit in one of Arrow's blocks, for its line to be named.
-    size = min(len(data) + 1, 1 << 30) if block.count('"') % 2 else 1 << 22
-    reading = arrow_csv.ReadOptions(column_names=names, block_size=size, use_threads=False)
-    parsing = arrow_csv.ParseOptions(
-        delimiter=plan.separator,
-        newlines_in_values=True,
-        ignore_empty_lines=False,
-        invalid_row_handler=set_aside,
+    whole = min(len(data) + 1, 1 << 30) if '"' in block and block.count('"') % 2 else 0
+    texts = arrow_csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.string()),
+        null_values=[""],
+        strings_can_be_null=True,
+        check_utf8=False,
     )
-    types = dict.fromkeys(names, pa.string())
-    texts = arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
+
+    def read(size: int, handler: Callable[[arrow_csv.InvalidRow], str] | None) -> pa.Table:
+        """Only a single thread can number the rows that go to the `handler`."""
+        reading = arrow_csv.ReadOptions(
+            column_names=names, block_size=whole or size, use_threads=handler is None
+        )
+        parsing = arrow_csv.ParseOptions(
+            delimiter=plan.separator,
+            newlines_in_values='"' in block,
+            ignore_empty_lines=False,
+            invalid_row_handler=handler,
+        )
+        return arrow_csv.read_csv(pa.BufferReader(data), reading, parsing, texts)
+
+    with suppress(pa.ArrowInvalid):
+        return read(_QUICKEST_BLOCK if plan.width < 500 else _LARGEST_BLOCK, None), {}
     try:
-        table = arrow_csv.read_csv(pa.BufferReader(data), reading, parsing, texts)
+        table = read(_LARGEST_BLOCK, set_aside)
         return table, {at: next(_reader([text], plan.separator), []) for at, text in aside.items()}
     except (pa.ArrowInvalid, csv.Error):
         raise InputError(_ENDLESS_CELL) from None

@@ -15,7 +15,8 @@ _UNPRINTED = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\u200b\ufeff]")
 
 def tidy(text: str) -> str:
     """Removes padding, doubled spaces and characters that do not print."""
-    return " ".join(unicodedata.normalize("NFC", _UNPRINTED.sub("", text)).split())
+    printed = text if text.isprintable() else _UNPRINTED.sub("", text)
+    return " ".join(unicodedata.normalize("NFC", printed).split())
 
 
 def key(text: str) -> str:
@@ -41,7 +42,7 @@ def match_names(names: list[str], wanted: Iterable[str]) -> list[str]:
     spare: dict[str, list[int]] = {}
     exact = set(wanted)
     present = set(names)
-    for index, name in enumerate(names):
+    for index, name in enumerate(() if exact <= present else names):
         if name not in exact:
             spare.setdefault(name_key(name), []).append(index)
     for name in wanted:

@@ -27,6 +27,7 @@ _OF_A_FIELD = re.compile(
     r"^(?i:string|text|char|number|numeric|int|integer|float|double|date|boolean|categorical)$"
     r"|^\w+_\w+:|^\{|\w \w.*\?$"
 )
+_DIGITS = re.compile(r"-?[0-9]{1,99}(\.[0-9]+)?")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|median|summe|gesamt):?", re.IGNORECASE)
 
 
@@ -176,6 +177,8 @@ def _skipped(filled: list[int], first: int) -> list[Notice]:
 
 
 def _is_value(cell: str) -> bool:
+    if _DIGITS.fullmatch(cell):
+        return True
     number = parse_number(cell)
     is_name = re.search(r"^\d+[^\W\d]", cell)  # such as 2hr or 30d
     return (number is not None and not is_name) or parse_date(cell) is not None
@@ -313,7 +316,7 @@ def _footer(cells: Cells, blank: Bools) -> int | None:
     """Finds the line at which a legend, notes or totals seem to begin."""
     filled = np.flatnonzero(~blank)[-2 * _TAIL_ROWS :]
     top = filled.min(initial=len(blank))
-    tails = (column.texts[top:].take(filled - top).to_pylist() for column in cells.columns)
+    tails = (column.texts[top:].take(filled - top).to_numpy().tolist() for column in cells.columns)
     rows = [[tidy(cell or "") for cell in row] for row in zip(*tails, strict=True)]
     if len(rows) < 2:
         return None

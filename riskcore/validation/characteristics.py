@@ -10,7 +10,8 @@ from pydantic import Field
 
 from riskcore.arrays import Bools, Floats
 from riskcore.cohort.cohort import Cohort
-from riskcore.inputs.values import as_numbers, rows_by_level
+from riskcore.inputs.values import as_numbers, count_distinct, rows_by_level
+from riskcore.sources.side_by_side import by_column
 from riskcore.stats.outcome import Outcome, TimeToEvent
 from riskcore.stats.percentiles import FEWEST_PATIENTS
 
@@ -53,9 +54,11 @@ def describe_patients(
     """A predictor that is in `like` is summarised in the same way, so that the two can be compared."""
     kinds = {each.column: each.is_measurement for each in like}
     event = cohort.outcome.event
-    return tuple(
-        _describe(cohort.frame[name], event, kinds.get(name)) for name in cohort.predictors
-    )
+
+    def described(name: str, values: pd.Series) -> Characteristic:
+        return _describe(values, event, kinds.get(name))
+
+    return tuple(by_column(described, cohort.frame, cohort.predictors))
 
 
 def follow_up_of(outcome: Outcome) -> FollowUp | None:
@@ -71,13 +74,15 @@ def follow_up_of(outcome: Outcome) -> FollowUp | None:
 
 def _describe(column: pd.Series, event: Bools, as_measurement: bool | None) -> Characteristic:
     def pair(rows: Bools) -> tuple[int, int]:
-        return int((rows & ~event).sum()), int((rows & event).sum())
+        events = int(np.count_nonzero(rows & event))
+        return int(np.count_nonzero(rows)) - events, events
 
     name = str(column.name)
-    absent = column.isna().to_numpy()
-    as_measurement = column.nunique() > 2 if as_measurement is None else as_measurement
+    absent = pd.isna(column.array)
+    as_measurement = count_distinct(column, 2) > 2 if as_measurement is None else as_measurement
     if column.dtype.kind == "f" and as_measurement:
-        without, with_event = (as_numbers(column)[~absent & side] for side in (~event, event))
+        values = as_numbers(column)
+        without, with_event = (values[~absent & side] for side in (~event, event))
         quartiles = _quartiles(without), _quartiles(with_event)
         means = _mean(without), _mean(with_event)
         overall = _quartiles(np.r_[without, with_event])
@@ -90,7 +95,9 @@ def _describe(column: pd.Series, event: Bools, as_measurement: bool | None) -> C
 def _quartiles(values: Floats) -> Quartiles | None:
     if len(values) < 2 * FEWEST_PATIENTS:
         return None
-    low, median, high = (float(f"{x:.4g}") for x in np.quantile(values, [0.25, 0.5, 0.75]))
+    # Sorting first is quicker, and adding zero takes the sign off −0.
+    found = np.quantile(np.sort(values), [0.25, 0.5, 0.75]) + 0.0
+    low, median, high = (float(f"{x:.4g}") for x in found)
     return low, median, high
 
 

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
 
-from riskcore.arrays import Bools, Floats
+from riskcore.arrays import Bools, Floats, Ints
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.excluded_columns import (
     IDENTIFIER,
@@ -16,7 +18,7 @@ from riskcore.cohort.excluded_columns import (
     unusable_columns,
     words_of,
 )
-from riskcore.inputs.values import as_levels, as_numbers
+from riskcore.inputs.values import as_levels, as_numbers, count_distinct, tally
 from riskcore.notices import Notice
 from riskcore.sources.units import in_unit
 from riskcore.stats.design import Design
@@ -44,6 +46,19 @@ _WIDEST_ERA = 2.5  # the latest day over the earliest; a measurement varies more
 _STUDY_END = 2.3  # times the median follow-up; with steady recruitment it is 2
 
 
+@dataclass(frozen=True)
+class _Against:
+    """An outcome that many columns are tried against."""
+
+    outcome: Outcome
+
+    @cached_property
+    def half(self) -> Bools:
+        """A random half of the patients with the event, and of those without."""
+        event = self.outcome.event
+        return assign_folds(event.astype(float), np.ones(len(event)), None, 2, 0) == 0
+
+
 def _part(cohort: Cohort) -> tuple[pd.DataFrame, Outcome]:
     rows = np.sort(np.random.default_rng(0).permutation(len(cohort))[:_MOST_ROWS])
     return cohort.frame.iloc[rows], cohort.outcome.take(rows)
@@ -59,18 +74,22 @@ def find_leaks(cohort: Cohort) -> list[Notice]:
     if min(outcome.event.sum(), (~outcome.event).sum()) < FEWEST_PATIENTS:
         return findings
     doubtful = unusable_columns(cohort.table) if cohort.question.include else {}
+    own = _Against(outcome)
+    rest = ~outcome.event
+    competing = _Against(YesNo(outcome.prevented[rest]))
     for name in cohort.predictors:
+        column = frame[name]
         if doubtful.get(name) in (IDENTIFIER, PERSONAL):
             findings.append(Notice("included_identifier", name, values={"reason": doubtful[name]}))
-        elif _says_who_died(name) and frame[name].nunique() <= 2:
+        elif _says_who_died(name) and count_distinct(column, 2) <= 2:
             findings.append(Notice("leak_death", name))
-        elif leak := _leak(frame[name], outcome, cohort.table.inputs[name].unit):
+        elif leak := _leak(column, own, cohort.table.inputs[name].unit):
             findings.append(leak)
-        elif _tells_the_competing_event(frame[name], outcome):
+        elif _tells_the_competing_event(column, rest, competing):
             findings.append(Notice("leak_competing", name))
     times = [str(each.column) for each in findings if each.code == "leak_follow_up"]
-    rest = frame.drop(columns=[each.column for each in findings if each.code != "may_settle"])
-    in_pairs = (*_ends_of_follow_up(rest, outcome), *_events_of(frame[times], rest, outcome))
+    left = frame.drop(columns=[each.column for each in findings if each.code != "may_settle"])
+    in_pairs = (*_ends_of_follow_up(left, outcome), *_events_of(frame[times], left, outcome))
     found = (*_day_numbers(frame), *findings, *in_pairs)
     return list({each.column: each for each in found}.values())
 
@@ -81,18 +100,20 @@ def _day_numbers(frame: pd.DataFrame) -> Iterator[Notice]:
     They come in sets, such as admission and discharge: each moves with another, and keeps to one side of it.
     """
 
-    def could_be(days: pd.Series) -> bool:
+    def could_be(values: Floats) -> bool:
         least, most = _DAY_NUMBERS
-        is_narrow = least < days.min() and days.max() < min(most, _WIDEST_ERA * days.min())
-        return (
-            is_narrow
+        days = values[~np.isnan(values)]
+        return bool(
+            len(days)
+            and least < days.min()
+            and days.max() < min(most, _WIDEST_ERA * days.min())
             and not (days % 1).any()
             and (days % 5 > 0).mean() > 0.5
-            and days.nunique() > 30
+            and len(np.unique(days)) > 30
         )
 
     numbers = frame.select_dtypes("float")
-    names = [str(name) for name, values in numbers.items() if could_be(values.dropna())]
+    names = [str(name) for name, values in numbers.items() if could_be(values.to_numpy())]
     for start, end in permutations(names[:_MOST_CLOCKS], 2):
         both = frame[[start, end]].dropna()
         if len(both) < _FEWEST_TO_TELL or both.nunique().min() < 2:
@@ -111,8 +132,8 @@ def _ends_of_follow_up(frame: pd.DataFrame, outcome: Outcome) -> Iterator[Notice
         known = (span >= 0).to_numpy()
         if known.sum() < max(_FEWEST_TO_TELL, 0.9 * span.count()):
             continue
-        span, own = span[known], outcome.take(known)
-        if _follows_the_time(span, own) or _like_a_time(span, own, "") == "leak_follow_up":
+        follows = _follows_the_time(span.to_numpy()[known], outcome, known)
+        if follows or _like_a_time(span.where(known), outcome, "") == "leak_follow_up":
             yield Notice("leak_with_start", end, values={"other": start})
 
 
@@ -141,22 +162,26 @@ def telling_gaps(cohort: Cohort) -> Notice | None:
     return Notice("informative_missingness", values={"auc": strength})
 
 
-def _leak(column: pd.Series, outcome: Outcome, unit: str) -> Notice | None:
+def _leak(column: pd.Series, against: _Against, unit: str) -> Notice | None:
     name = str(column.name)
+    outcome = against.outcome
     event = outcome.event
-    known = column.notna().to_numpy()
-    decides = abs(_auc(event, known.astype(float)) - 0.5) >= _MISSINGNESS_DECIDES - 0.5
+    known = ~pd.isna(column.array)
+    alone = 0.5 if known.all() else _auc(event, known.astype(float))
+    decides = abs(alone - 0.5) >= _MISSINGNESS_DECIDES - 0.5
     if decides or only_with_the_event(known, event):
         return Notice("leak_by_missing", name)
     is_number = column.dtype.kind == "f"
-    if is_number and (code := _like_a_time(column[known], outcome.take(known), unit)):
+    if is_number and (code := _like_a_time(column, outcome, unit)):
         return Notice(code, name)
-    if is_number and column.nunique() > 20:
+    if is_number and count_distinct(column, 20) > 20:
         values = as_numbers(column)
-        strength = 0.5 + abs(_auc(event, np.where(known, values, np.nanmedian(values))) - 0.5)
+        filled = values if known.all() else np.where(known, values, np.nanmedian(values))
+        strength = 0.5 + abs(_auc(event, filled) - 0.5)
     else:
-        strength = _level_auc(column, event)
-        if strength < _NEARLY_DECIDES and (code := _settles_many(column, event)):
+        codes = as_levels(column)[0] + 1
+        strength = _level_auc(codes, event, against.half)
+        if strength < _NEARLY_DECIDES and (code := _settles_many(codes, event)):
             return Notice(code, name)
     if strength >= _NEARLY_DECIDES:
         return Notice("leak_decides", name, values={"auc": strength})
@@ -174,21 +199,19 @@ def _says_who_died(name: str) -> bool:
     return bool(_DEATH.search(words)) and not _OF_OTHERS.search(words)
 
 
-def _tells_the_competing_event(column: pd.Series, outcome: Outcome) -> bool:
+def _tells_the_competing_event(column: pd.Series, rest: Bools, competing: _Against) -> bool:
     """Who had a competing event cannot have the event, so knowing that is a leak as well."""
-    if outcome.prevented.sum() < _FEWEST_TO_TELL:
+    if competing.outcome.event.sum() < _FEWEST_TO_TELL:
         return False
-    rest = ~outcome.event
-    leak = _leak(column[rest], YesNo(outcome.prevented[rest]), "")
+    leak = _leak(column[rest], competing, "")
     return leak is not None and leak.code in ("leak_by_missing", "leak_decides")
 
 
-def _settles_many(column: pd.Series, event: Bools) -> str:
+def _settles_many(codes: Ints, event: Bools) -> str:
     """Finds a level that only events have, or that holds a quarter of the patients and hardly any of one class.
 
     If it has a few of that class, it may as well be a good test that rules the event out.
     """
-    codes = as_levels(column)[0] + 1
     patients, events = np.bincount(codes), np.bincount(codes, event)
     commonest = np.argmax(events * (events >= 0.99 * patients))
     if commonest and only_with_the_event(codes == commonest, event):
@@ -203,46 +226,47 @@ def _settles_many(column: pd.Series, event: Bools) -> str:
     return "leak_settles" if least < 1 / 100 else ("may_settle" if least < hardly else "")
 
 
-def _auc(event: Bools, score: Floats) -> float:
-    return auc(event, score, np.ones(len(event))) if 0 < event.sum() < len(event) else 0.5
+def _auc(event: Bools, score: Floats, patients: Ints | None = None) -> float:
+    weight = np.ones(len(event)) if patients is None else patients.astype(float)
+    return auc(event, score, weight) if event.any() and not event.all() else 0.5
 
 
-def _level_auc(column: pd.Series, event: Bools) -> float:
+def _level_auc(codes: Ints, event: Bools, half: Bools) -> float:
     """The AUC of a column's levels, with each half of the rows scored by the other's rates."""
-    codes, levels = as_levels(column)
-    half = assign_folds(event.astype(float), np.ones(len(event)), None, 2, 0) == 0
-    score = np.zeros(len(event))
-    for rows in (half, ~half):
-        patients = np.bincount(codes[~rows] + 1, minlength=len(levels) + 1)
-        events = np.bincount(codes[~rows] + 1, event[~rows], len(levels) + 1)
-        score[rows] = ((events + event.mean()) / (patients + 1))[codes[rows] + 1]
-    return _auc(event, score)
+    cells = 4 * codes + 2 * half + event
+    counts = np.bincount(cells, minlength=4 * (codes.max() + 1)).reshape(-1, 2, 2)
+    rates = (counts[:, :, 1] + event.mean()) / (counts.sum(axis=2) + 1)
+    cell = np.flatnonzero(counts)
+    return _auc(cell % 2 == 1, rates[:, ::-1].ravel()[cell // 2], counts.ravel()[cell])
 
 
 def is_follow_up(column: pd.Series, outcome: Outcome) -> bool:
     """Whether a column of numbers looks like the follow-up, or like a time that only the events have."""
-    known = column.notna().to_numpy()
-    if only_with_the_event(known, outcome.event):
+    if only_with_the_event(column.notna().to_numpy(), outcome.event):
         return True
-    return _like_a_time(column[known], outcome.take(known), "") == "leak_follow_up"
+    return _like_a_time(column, outcome, "") == "leak_follow_up"
 
 
-def _follows_the_time(column: pd.Series, outcome: Outcome) -> bool:
-    if not (isinstance(outcome, TimeToEvent) and np.ptp(outcome.time) and column.nunique() > 2):
+def _follows_the_time(values: Floats, outcome: Outcome, rows: Bools) -> bool:
+    """Whether the values that these rows have rise with the follow-up."""
+    if not isinstance(outcome, TimeToEvent):
         return False
-    return bool(np.corrcoef(column.rank(), pd.Series(outcome.time).rank())[0, 1] > 0.8)
+    if not np.ptp(time := outcome.time[rows]) or len(tally(values)[0]) <= 2:
+        return False
+    return bool(np.corrcoef(pd.Series(values).rank(), pd.Series(time).rank())[0, 1] > 0.8)
 
 
 def _like_a_time(column: pd.Series, outcome: Outcome, unit: str) -> str:
     """Gives the code of a finding, if the column seems to be the follow-up time or could be."""
-    event = outcome.event
     values = as_numbers(column)
+    known = ~np.isnan(values)
+    values, event = values[known], outcome.event[known]
     unit = unit or ("%" if "%" in str(column.name) else "")
-    distinct = len(np.unique(values))
+    distinct = len(tally(values)[0])
     has_other_unit = unit and in_unit(1, unit, "days") is None
     if distinct <= 10 or values.min() < 0 or values.max() <= 1 or has_other_unit:
         return ""
-    if _follows_the_time(column, outcome):
+    if _follows_the_time(values, outcome, known):
         return "leak_follow_up"
     shorter = 1 - _auc(event, values)
     if is_time_name(name := str(column.name)) and not _OF_THE_PAST.search(words_of(name)):

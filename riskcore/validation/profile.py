@@ -9,6 +9,7 @@ import pandas as pd
 from riskcore.arrays import Floats
 from riskcore.inputs.values import as_numbers
 from riskcore.models.encoding import Category, Encoder, Encoding, Number
+from riskcore.sources.side_by_side import by_column
 from riskcore.stats.percentiles import Percentiles
 from riskcore.stats.sampling import effective_size
 from riskcore.text import number_text
@@ -42,8 +43,7 @@ class Profile:
     def of(cls, frame: pd.DataFrame, learn_missing: bool, weight: Floats) -> "Profile":
         """With sampling weights, it is the population that new patients are compared with."""
         encoding = Encoding.fit(frame, np.ones(len(frame)), learn_missing, weight)
-        shares = [_shares(each, frame[each.name], weight) for each in encoding.predictors]
-        return cls(encoding, np.concatenate(shares))
+        return cls(encoding, _all_shares(encoding, frame, weight))
 
     def only(self, names: Collection[str]) -> "Profile":
         """Keeps these predictors."""
@@ -58,8 +58,8 @@ class Profile:
 
     def describes(self, frame: pd.DataFrame, weight: Floats) -> bool:
         """Whether these patients are spread exactly as the profile's were."""
-        shares = [_shares(each, frame[each.name], weight) for each in self.encoding.predictors]
-        return bool(np.allclose(np.concatenate(shares), self.shares, rtol=0, atol=1e-9))
+        shares = _all_shares(self.encoding, frame, weight)
+        return bool(np.allclose(shares, self.shares, rtol=0, atol=1e-9))
 
     def shifts(self, frame: pd.DataFrame, weight: Floats | None = None) -> tuple[Shift, ...]:
         """How far each predictor has shifted in these patients, the largest shift first."""
@@ -67,9 +67,9 @@ class Profile:
             return ()
         found = []
         patients = len(frame) if weight is None else effective_size(weight)
+        shares = _all_shares(self.encoding, frame, weight)
         for index, predictor in enumerate(self.encoding.predictors):
-            before = self.shares[self.encoding.span(index)]
-            now = _shares(predictor, frame[predictor.name], weight)
+            before, now = (each[self.encoding.span(index)] for each in (self.shares, shares))
             # Slots are pooled into about five bins, and one for missing values.
             is_number = isinstance(predictor, Number)
             order = np.arange(len(before) - 1) if is_number else np.argsort(-before[:-1])
@@ -85,10 +85,17 @@ class Profile:
         return tuple(sorted(found, key=lambda shift: -shift.index))
 
 
-def _shares(predictor: Encoder, column: pd.Series, weight: Floats | None) -> Floats:
-    slot = np.where(column.isna(), predictor.slots - 1, predictor.locate(column).round())
-    totals = np.bincount(slot.astype(np.int64), weight, predictor.slots)
-    return totals / totals.sum()
+def _all_shares(encoding: Encoding, frame: pd.DataFrame, weight: Floats | None) -> Floats:
+    predictors = dict(zip(encoding.names, encoding.predictors, strict=True))
+
+    def shares(name: str, column: pd.Series) -> Floats:
+        predictor = predictors[name]
+        slot = predictor.locate(column).round().astype(np.int64)
+        slot[pd.isna(column.array)] = predictor.slots - 1
+        totals = np.bincount(slot, weight, predictor.slots)
+        return totals / totals.sum()
+
+    return np.concatenate(by_column(shares, frame, encoding.names))
 
 
 def _typical(

@@ -69,6 +69,8 @@ def parse_terms(text: str) -> tuple[Product, ...]:
     >>> [":".join(factor.text for factor in term) for term in terms]
     ['ln(urea)', 'age', 'sex', 'age:sex', 'age:[heart rate]']
     """
+    if not text:  # as in most settings, which then need no parser
+        return ()
     terms: dict[frozenset[Factor], Product] = {}
     typed = set()
     for tree in _parts(_tree(text)):
@@ -206,6 +208,8 @@ def _functions(tree: Any) -> list[Any]:
 
 def _names(text: str) -> list[tuple[Any, str]]:
     """Each token that names a column, with that name."""
+    if not text:
+        return []
     tree = _tree(text)
     functions = {token.start_pos for token in _functions(tree)}
     tokens = tree.scan_values(lambda token: token.type in ("NAME", "BRACKETED"))

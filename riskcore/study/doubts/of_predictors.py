@@ -6,13 +6,14 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.excluded_columns import EARLIER_OUTCOME, LEAK, words_of
 from riskcore.errors import InputError
 from riskcore.inputs.table import find_column
-from riskcore.inputs.values import as_levels, level_text
+from riskcore.inputs.values import as_levels, level_text, tally
 from riskcore.models.published.kind import PUBLISHED
 from riskcore.models.published.model import bound_to
 from riskcore.notice_types import Type
@@ -72,12 +73,13 @@ def filled_values(cohort: Cohort, names: Collection[str]) -> list[Notice]:
         column = cohort.table.sources.get(name)
         if column is None or column.computed or cohort.table.inputs[name].kind != "number":
             continue
-        values = cohort.frame[name].iloc[:_SAMPLE].dropna()
-        if len(counts := values.value_counts()) <= _MEASURED_VALUES:
+        values = cohort.frame[name].to_numpy()[:_SAMPLE]
+        distinct, counts = tally(values)
+        if len(counts) <= _MEASURED_VALUES:
             continue
-        pile = float(counts.index.to_numpy()[0])
-        if counts.iloc[0] >= max(0.05 * len(values), 5 * counts.iloc[1], 20):
-            rest = values[values != pile]
+        pile = float(distinct[counts.argmax()])
+        if counts.max() >= max(0.05 * counts.sum(), 5 * np.sort(counts)[-2], 20):
+            rest = pd.Series(values[values != pile]).dropna()
             if min(abs(pile - rest.mean()), abs(pile - rest.median())) < 0.1 * rest.std():
                 count = int((cohort.frame[name] == pile).sum())
                 found.append(Notice("filled_value", name, count, {"code": level_text(pile)}))

@@ -12,16 +12,18 @@ from riskcore.inputs.table import find_column
 from riskcore.inputs.values import as_levels, as_numbers
 from riskcore.preparation.formula import texts_split_in
 from riskcore.sources.normalisation import name_key
+from riskcore.sources.side_by_side import by_column
 from riskcore.stats.percentiles import Percentiles
 from riskcore.study.settings import Settings
 
 
 def input_schema(cohort: Cohort, settings: Settings) -> InputSchema:
     table, question, preparation = cohort.table, cohort.question, settings.preparation
-    inputs = {
-        name: table.inputs[name].settled(cohort.column(name), settings.learn_missing)
-        for name in cohort.predictors
-    }
+
+    def settled(name: str, values: pd.Series) -> tuple[str, Input]:
+        return name, table.inputs[name].settled(values, settings.learn_missing)
+
+    inputs = dict(by_column(settled, cohort.frame, cohort.predictors))
     for name in inputs:  # a count is no code, and any number of results may follow
         source = table.sources.get(name)
         if source is not None and source.computed and source.name.endswith("_count"):
