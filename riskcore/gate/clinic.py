@@ -38,6 +38,31 @@ def clinic_gate(target: float, trust: float = 0.95) -> SafePredict:
     )
 
 
+def trust_along(gate: SafePredict, losses: Floats) -> Floats:
+    """A clinic gate's answer probability now, and after each of these losses. The gate is left as it is.
+
+    An update takes the odds x of answering to (p·x + q) / (r·x + 1). Two such maps make a third, so
+    the losses are joined in pairs, and the pairs in pairs, and no step waits for the one before.
+    """
+    assert gate.learning_rate
+    gain = np.exp(gate.learning_rate * (gate.target_error - losses)) / (1 - gate.alpha)
+    floor = np.full(len(losses), gate.alpha / (1 - gate.alpha))
+    trust = gate.answer_probability
+    odds = _odds_along(trust / (1 - trust), gate.beta * gain, floor, (1 - gate.beta) * gain)
+    return np.r_[trust, odds[1:] / (1 + odds[1:])]
+
+
+def _odds_along(start: float, p: Floats, q: Floats, r: Floats) -> Floats:
+    odds = np.full(len(p) + 1, start)
+    if len(p) > 1:
+        (p1, q1, r1), (p2, q2, r2) = ((p[at], q[at], r[at]) for at in (np.s_[:-1:2], np.s_[1::2]))
+        scale = r2 * q1 + 1
+        joined = (p2 * p1 + q2 * r1, p2 * q1 + q2, r2 * p1 + r1)
+        odds[::2] = _odds_along(start, *(each / scale for each in joined))
+    odds[1::2] = (p[::2] * odds[:-1:2] + q[::2]) / (r[::2] * odds[:-1:2] + 1)
+    return odds
+
+
 def plan_gate(observed: Observed, risk: Floats, threshold: float) -> GatePlan:
     """Plans a gate from held-out risks: its errors, its approval and its bands of close calls."""
     weight, _ = capped_weights(observed)

@@ -3,12 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.gate.clinic import MOST_CENSORING_WEIGHT, PAUSED_BELOW, clinic_gate, decision_loss
+from riskcore.gate.clinic import (
+    MOST_CENSORING_WEIGHT,
+    PAUSED_BELOW,
+    clinic_gate,
+    decision_loss,
+    trust_along,
+)
 from riskcore.gate.plan import GatePlan
 from riskcore.gate.replay import Trace
 from riskcore.gate.states import State
@@ -58,46 +63,49 @@ def watch(plan: GatePlan, stream: Stream, interventions: Sequence[Intervention] 
     weight = np.minimum(stream.weight, MOST_CENSORING_WEIGHT)
     loss = decision_loss(stream.risk >= plan.threshold, stream.event, plan.threshold)
     passed = plan.passes(stream.risk)
-    share = (weight / np.minimum(stream.heaviest, MOST_CENSORING_WEIGHT)).tolist()
-    lost = loss.tolist()
-    seen = (passed & (weight > 0)).tolist()
-    evidence = [
-        (weight * (stream.event * np.log(odds) - np.log1p(stream.risk * (odds - 1)))).tolist()
-        for odds in (2.0, 0.5)
-    ]
-    starts = np.flatnonzero(np.diff(stream.batch, prepend=-1)).tolist()
-    edges = sorted({0, len(loss), *starts, *(each.position for each in interventions)})
+    share = weight / np.minimum(stream.heaviest, MOST_CENSORING_WEIGHT)
+    seen = passed & (weight > 0)
+    seen_before = np.r_[0, np.cumsum(seen)]
+    starts = np.flatnonzero(np.diff(stream.batch, prepend=-1))
+    edges = np.unique([0, len(loss), *starts.tolist(), *(each.position for each in interventions)])
     waiting = list(interventions)
     gate = clinic_gate(plan.target)
-    cusums = [0.0, 0.0]
     overridden = False
-    probability: list[float] = []
-    for start, end in pairwise([*edges, len(loss)]):
+    probability = np.empty(len(loss))
+    start = afresh = 0
+    while True:  # over the stretches in which the gate keeps its target, and last an empty one
         while waiting and waiting[0].position <= start:
             if (done := waiting.pop(0)).trust is None:
-                gate, cusums, overridden = clinic_gate(plan.target), [0.0, 0.0], True
+                gate, afresh, overridden = clinic_gate(plan.target), start, True
             else:
                 trust = min(done.trust, gate.answer_probability)
                 gate = clinic_gate(target_in_a_pause(plan, done.target), trust)
+        end = waiting[0].position if waiting else len(loss)
+        rows, target = slice(start, end), gate.target_error
+        inner = edges[(edges >= start) & (edges <= end)]
         # Weights scale the excess over the target, so a patient who was lost early moves nothing.
-        target = gate.target_error
-        excess = [share[row] * (lost[row] - target) for row in range(start, end) if seen[row]]
-        mean = min(max(target + math.fsum(excess) / max(len(excess), 1), 0.0), 1.0)
-        for row in range(start, end):
-            probability.append(gate.answer_probability)
-            if seen[row]:
-                gate.update(mean)
-        if target != plan.target and gate.answer_probability >= PAUSED_BELOW:
-            gate = clinic_gate(plan.target, gate.answer_probability)
+        excess = np.add.reduceat(
+            seen[rows] * share[rows] * (loss[rows] - target), inner[:-1] - start
+        )
+        sizes = np.diff(seen_before[inner])
+        means = np.clip(target + excess / np.maximum(sizes, 1), 0, 1)
+        steps = seen_before[start : end + 1] - seen_before[start]
+        along = trust_along(gate, np.repeat(means, sizes))[steps]
+        probability[rows] = along[:-1]
+        ends = (inner[1:] if end > start else inner) - start  # of the batches
+        last = end - start
+        if target != plan.target and len(resumed := ends[along[ends] >= PAUSED_BELOW]):
+            last, target = int(resumed[0]), plan.target
+            ends = ends[ends < last]
         # An override is remarked on until the outcomes since have been under the target.
-        overridden &= gate.steps < _ON_TRIAL or gate.answer_probability < gate.initial
-        # Risk-adjusted CUSUMs for doubled and halved odds, capped so that they can come down again.
-        cusums = [
-            min(max(total + math.fsum(steps[start:end]), 0.0), 2 * _CUSUM_LIMIT)
-            for total, steps in zip(cusums, evidence, strict=True)
-        ]
+        overridden &= not ((steps[ends] >= _ON_TRIAL) & (along[ends] >= gate.initial)).any()
+        gate = clinic_gate(target, float(along[last]))
+        if start == len(loss):
+            break
+        start += last
+    cusums = [_cusum(stream, weight, odds, edges[edges >= afresh]) for odds in (2.0, 0.5)]
     trust = gate.answer_probability
-    trace = Trace(np.array(probability), passed, weight * loss)
+    trace = Trace(probability, passed, weight * loss)
     warnings = {
         "overridden": overridden,
         "more_events": cusums[0] > _CUSUM_LIMIT,
@@ -113,6 +121,15 @@ def watch(plan: GatePlan, stream: Stream, interventions: Sequence[Intervention] 
     elif raised := [code for code, found in warnings.items() if found]:
         state, why = "watch", raised[0]
     return Watched(state, why, trust, gate.target_error, trace)
+
+
+def _cusum(stream: Stream, weight: Floats, odds: float, edges: Ints) -> float:
+    """The risk-adjusted CUSUM for this change in the odds, capped so that it can come down again."""
+    evidence = weight * (stream.event * np.log(odds) - np.log1p(stream.risk * (odds - 1)))
+    total = 0.0
+    for of_batch in np.add.reduceat(evidence, edges[:-1]).tolist():
+        total = min(max(total + of_batch, 0.0), 2 * _CUSUM_LIMIT)
+    return total
 
 
 def outcomes_to_resume(plan: GatePlan, watched: Watched, error: float, pace: float) -> int | None:

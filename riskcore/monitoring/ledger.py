@@ -7,13 +7,15 @@ The gate counts each patient once, at `FIRST_MOMENT`, which is the only one of t
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass, field, fields
 from datetime import datetime, timedelta
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from riskcore.formats.v3.ledger import FIRST_MOMENT
 from riskcore.formats.writing import DamagedDatabase, now
@@ -46,7 +48,8 @@ BRIEF = ("patient", "at", "seen", "model", "risk", "decision", "reason")  # of a
 # As a record's decision, it voids that record and the patient's earlier ones.
 WITHDRAWN = "withdrawn"
 NO_OUTCOME = -1  # as an outcome's event, likewise
-_WITHDRAWALS = {"records": f"decision = '{WITHDRAWN}'", "outcomes": f"event = {NO_OUTCOME}"}
+WITHDRAWALS = {"records": f"decision = '{WITHDRAWN}'", "outcomes": f"event = {NO_OUTCOME}"}
+_PAGE = 1024  # entries, in each stored piece of `for_each`
 
 
 @dataclass(frozen=True)
@@ -83,23 +86,35 @@ class Ledger:
             for place, name in enumerate(among)
         ]
         values: list[object] = [json.dumps(list(each)) for each in among.values()]
-        if moment is not None and table in _WITHDRAWALS:
+        if moment is not None and table in WITHDRAWALS:
             tests.append("moment = ?")
             values.append(moment)
-        if not void and table in _WITHDRAWALS:
+        if not void and table in WITHDRAWALS:
             tests.append(
                 f"NOT EXISTS (SELECT 1 FROM {table} WHERE patient = entry.patient AND moment = entry.moment "
-                f"AND +model = entry.model AND rowid >= entry.rowid AND {_WITHDRAWALS[table]})"
+                f"AND +model = entry.model AND rowid >= entry.rowid AND {WITHDRAWALS[table]})"
             )
         query = f"SELECT {', '.join(names)} FROM {table} AS entry WHERE {' AND '.join(tests) or 1}"
-        rows = list(map(tuple, self.database.execute(query, values)))
-        return pd.DataFrame(rows, columns=names).set_index("rowid").sort_index()
+        return self.frame(query, values).set_index("rowid").sort_index()
+
+    def frame(self, query: str, values: Sequence[object]) -> pd.DataFrame:
+        """Gives the rows of a query."""
+        rows = self.database.execute(query, values)
+        rows.row_factory = None
+        return pd.DataFrame(rows.fetchall(), columns=[each[0] for each in rows.description])
 
     def spellings(self, patients: Iterable[str]) -> list[str]:
         """The identifiers that are one of these, whatever their capitals."""
-        forms = {form for each in patients for form in (each.upper(), each.lower(), each.title())}
-        query = "SELECT DISTINCT patient FROM records WHERE patient COLLATE NOCASE IN (SELECT value FROM json_each(?))"
-        return [row[0] for row in self.database.execute(query, (json.dumps([*forms]),))]
+        # SQLite folds the capitals of ASCII alone.
+        forms = set(patients)
+        forms |= {f(x) for x in forms if not x.isascii() for f in (str.upper, str.lower, str.title)}
+        query = "SELECT patient FROM records WHERE patient COLLATE NOCASE IN (SELECT value FROM json_each(?))"
+        return list({row[0] for row in self.database.execute(query, (json.dumps([*forms]),))})
+
+    def has_records(self, model: str) -> bool:
+        """Whether anybody was ever recorded under this version."""
+        query = "SELECT 1 FROM records WHERE model = ?"
+        return self.database.execute(query, (model,)).fetchone() is not None
 
     def latest(self, models: Iterable[str], count: int) -> pd.DataFrame:
         """The last records under these versions, found without reading the others."""
@@ -149,11 +164,33 @@ class Ledger:
         found = self.database.execute(query, (f"{name}:{__version__}",)).fetchone()
         return found[0] if found and self.untouched else None
 
-    def remember(self, name: str, value: str) -> None:
+    def remember(self, name: str, value: str | bytes) -> None:
         """Stores something that was worked out, for `recall`."""
         query = "INSERT OR REPLACE INTO worked_out VALUES (?, ?)"
         if self.writable:
             self.database.execute(query, (f"{name}:{__version__}", value))
+
+    def for_each(
+        self, table: str, name: str, kind: np.dtype[Any], work_out: Callable[[range], pd.DataFrame]
+    ) -> NDArray[Any]:
+        """Gives some numbers for every entry, in order. Entries never change, so each is worked out once.
+
+        `work_out` takes the newest entries' row numbers, and gives a row for each with the fields of `kind`.
+        """
+        prefix = f"each:{name}:"
+        query = "SELECT value FROM worked_out WHERE name GLOB ? ORDER BY name"
+        pages = self.database.execute(query, (f"{prefix}*:{__version__}",)).fetchall()
+        known = np.frombuffer(b"".join(page for (page,) in pages if self.untouched), kind)
+        rowids = range(len(known) + 1, ledger_copies.sizes(self.database)[table] + 1)
+        if not rowids:
+            return known
+        found, new = work_out(rowids), np.empty(len(rowids), kind)
+        for column in kind.names or ():
+            new[column] = found[column]
+        whole = np.frombuffer(b"".join([known.data, new.data]), kind)
+        for start in range(len(known) // _PAGE * _PAGE, len(whole), _PAGE):
+            self.remember(f"{prefix}{start:012}", whole[start : start + _PAGE].tobytes())
+        return whole
 
     def forget(self, prefix: str = "") -> None:
         """Drops what was worked out under names that start like this."""

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from riskcore.arrays import Floats
 from riskcore.cohort.question import is_competing, is_event
 from riskcore.inputs.table import apply_schema
 from riskcore.inputs.values import as_numbers
@@ -33,7 +34,7 @@ from riskcore.monitoring.imports import (
 from riskcore.monitoring.ledger import BRIEF, Ledger, latest_entries
 from riskcore.monitoring.pauses import other_pauses_held, status_after, status_in
 from riskcore.monitoring.scope import Scope
-from riskcore.monitoring.timestamps import timestamp
+from riskcore.monitoring.timestamps import timestamp, timestamps
 from riskcore.notices import Notice, added_up, of_counts
 from riskcore.preparation.first_event import DOUBTS
 from riskcore.study.external.new_cohort import check_time_unit, outcome_notices, with_outcomes
@@ -63,13 +64,17 @@ def enter_outcomes(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
     if len(ledger.entries("records", ["patient"], moment=batch.moment, patient=unknown)):
         problem += " to the versions that predict this outcome"
     refuse(unknown, problem, "Record those patients first, or remove their rows.", error=Unrecorded)
-    entered = partial(ledger.entries, moment=batch.moment, model=scope.question_keys)
-    outcomes = latest_entries(entered("outcomes"))
+    entered, keys = partial(ledger.entries, moment=batch.moment), scope.question_keys
+    outcomes = latest_entries(entered("outcomes", patient=entries.index, model=keys))
+
+    def awaited() -> Floats:
+        risk = latest_entries(entered("records", BRIEF, model=keys))["risk"]
+        settled = pd.Index(entered("outcomes", model=keys)["patient"]).difference(entries.index)
+        return risk.drop(settled, errors="ignore").to_numpy(np.float64)
+
     if question.time and not mapping.time_unit:
-        risk = latest_entries(entered("records", BRIEF))["risk"]
-        awaited = risk.drop(outcomes.index.difference(entries.index), errors="ignore")
-        own = risk[entries.index].to_numpy(np.float64)
-        check_time_unit(study, outcome_in(study, entries), own, awaited.to_numpy(np.float64))
+        own = latest_entries(records)["risk"][entries.index].to_numpy(np.float64)
+        check_time_unit(study, outcome_in(study, entries), own, awaited)
     old = outcomes[["event", "time"]].astype(float).reindex(entries.index)
     old["event"] = as_asked(study, old["event"])
     same = (old["event"] == entries["event"]) & (old["time"].fillna(0) == entries["time"])
@@ -78,9 +83,9 @@ def enter_outcomes(ledger: Ledger, scope: Scope, batch: Batch) -> Imported:
     corrected = entries.index[old["event"].notna() & ~same & ~extended]
     refuse_conflicts(corrected, "the outcome", correct)
     new = entries[~same].sort_index()
-    recorded = latest_entries(records).reindex(new.index)
+    seen = latest_entries(records)["seen"].reindex(new.index)
     first = records.drop_duplicates("patient").set_index("patient")["at"].reindex(new.index)
-    ends = followed_until(study, recorded.assign(time=new["time"], entered=first))
+    ends = followed_until(study, timestamps(seen), timestamps(first), new["time"].to_numpy(float))
     late = new.index[ends > timestamp(tomorrow())]
     doubts = asked(Notice("past_today", count=len(late), examples=tuple(late[:3])))
     if len(new) >= _TELLING_A_RATE:

@@ -17,7 +17,7 @@ from riskcore.formats.writing import now
 from riskcore.gate.safepredict import draw
 from riskcore.inputs.levels import Levels
 from riskcore.inputs.table import Table, find_column
-from riskcore.monitoring.counted_outcomes import shuffled
+from riskcore.monitoring.entry_numbers import shuffled
 from riskcore.monitoring.imports import (
     Batch,
     Imported,
@@ -34,7 +34,7 @@ from riskcore.monitoring.ledger import Ledger, latest_entries
 from riskcore.monitoring.pauses import other_pauses_held, status_after, status_in
 from riskcore.monitoring.scope import BY_LABEL, Scope
 from riskcore.monitoring.summary import keep_tally, tally_in, tally_of
-from riskcore.monitoring.training_overlap import learnt_patients
+from riskcore.monitoring.training_overlap import learnt_records
 from riskcore.notices import Notice, of_counts
 from riskcore.preparation.steps import ORDER_OF_DATES, times_of
 from riskcore.scoring.scorer import Scores
@@ -136,7 +136,7 @@ def _learnt_from(ledger: Ledger, scope: Scope, added: int) -> dict[str, int]:
     if added < _FEWEST_TO_COMPARE:
         return {}
     before = ledger.size()[0] - added
-    found = (int((each.index > before).sum()) for each in learnt_patients(ledger, scope))
+    found = (sum(rowid > before for rowid in each) for each in learnt_records(ledger, scope))
     return dict(zip(("recorded_training", "recorded_recalibration"), found, strict=True))
 
 

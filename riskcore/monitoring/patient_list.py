@@ -8,7 +8,7 @@ import pandas as pd
 from riskcore.monitoring.counted_outcomes import due, is_final
 from riskcore.monitoring.ledger import BRIEF, latest_entries, open_ledger
 from riskcore.monitoring.scope import Scope
-from riskcore.monitoring.timestamps import timestamp
+from riskcore.monitoring.timestamps import timestamp, timestamps
 from riskcore.study.study import Study
 from riskcore.workspace.project import Project
 
@@ -34,7 +34,7 @@ def list_patients(project: Project, study: Study) -> PatientList:
     corrections = pd.concat([of_records, of_outcomes]).value_counts()
     latest = latest_entries(outcomes)[["event", "time"]].astype(float)
     patients = latest_entries(records).join(latest)
-    passes = due(study, patients["seen"])
+    passes = due(study, timestamps(patients["seen"]))
     settled = patients["event"].notna() & is_final(study, patients)
     numbers = {version.key: version.number for version in scope.versions[::-1]}
     patients = patients.assign(

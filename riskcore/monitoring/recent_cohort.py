@@ -50,7 +50,8 @@ def recent_cohort(project: Project, study: Study, count: int, to_train: bool = F
     scope = Scope.of(project, study)
     with open_ledger(project) as ledger:
         counted = counted_outcomes.count(ledger, scope)
-        settled = counted.to_retrain(study) if to_train else counted.to_recalibrate
+        usable = counted.to_retrain(study) if to_train else counted.to_recalibrate
+        settled = counted.patients[usable]
         _require_enough(counted.patients, len(settled), "full_of_all" if to_train else "full")
         settled = settled.tail(count)
         records = ledger.entries("records", rowid=settled["rowid"].tolist()).loc[settled["rowid"]]
@@ -59,7 +60,7 @@ def recent_cohort(project: Project, study: Study, count: int, to_train: bool = F
     _require_recorded(patients, names)
     scores = scope.scores(patients)
     values = pd.DataFrame(patients, columns=names) if to_train else scores.values
-    identifiers = pd.DataFrame({study.identifier: settled["patient"].tolist()})
+    identifiers = pd.DataFrame({study.identifier: records["patient"].tolist()})
     inside = ~_outside(study, scores, records["notes"])
     if not inside.any():
         raise InputError(

@@ -9,13 +9,22 @@ import pandas as pd
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.gate.clinic import MOST_CENSORING_WEIGHT, PAUSED_BELOW, clinic_gate, decision_loss
 from riskcore.gate.replay import POINTS, Replay, Trace
+from riskcore.gate.safepredict import draw
 from riskcore.gate.states import Change, pause_in
 from riskcore.gate.watch import Intervention, Stream, outcomes_to_resume, watch
-from riskcore.monitoring.counted_outcomes import PLACE, CountedOutcomes, count, is_final, outcome_in
+from riskcore.monitoring.counted_outcomes import (
+    CountedOutcomes,
+    count,
+    is_final,
+    numbered,
+    outcome_in,
+)
+from riskcore.monitoring.entry_numbers import is_under
 from riskcore.monitoring.gate_state import GateState
 from riskcore.monitoring.ledger import Ledger
 from riskcore.monitoring.scope import Scope
-from riskcore.monitoring.timestamps import timestamp, timestamp_text
+from riskcore.monitoring.timestamps import day_text, timestamp, timestamp_text
+from riskcore.scoring.fingerprint import reworded
 from riskcore.stats.outcome import TimeToEvent
 from riskcore.stats.survival import ratio, running_weights
 from riskcore.study.study import Study
@@ -35,6 +44,7 @@ _IMPOSED = {
 }
 # Patients in a row, of whom half show that a version was updated on that part of the ledger.
 _RUN = 20
+_RISK = np.dtype([("risk", "<f8")])
 
 
 @dataclass(frozen=True)
@@ -87,45 +97,53 @@ def replay_ledger(ledger: Ledger, scope: Scope) -> Status:
     """Judges a version's own risks and choices on the recorded patients, under whichever version."""
     counted = count(ledger, scope)
     changes = ledger.changes(scope.version.family)
-    patients = counted.patients[counted.patients["reliable"]]
-    patients = patients.assign(learnt=patients["trained"] | patients["recalibrated"])
-    updated_on = _updated_on(scope, patients)
-    met = patients["counts_from"][updated_on].tolist()
-    before = np.arange(len(patients)) < np.flatnonzero(updated_on).max(initial=0)
-    patients = patients[patients["own"] | ~(patients["learnt"] | before)]
-    patients = patients.assign(risk=_own_risks(ledger, scope, patients)).dropna(subset="risk")
-    counts = patients["full"] & ~patients["learnt"]
+    study, patients = scope.study, counted.patients
+    learnt = (patients["trained"] | patients["recalibrated"]).to_numpy()
+    reliable, own, full, counts_from = (
+        patients[name].to_numpy() for name in ("reliable", "own", "full", "counts_from")
+    )
+    updated_on = np.flatnonzero(reliable)[
+        _updated_on(scope, learnt[reliable], patients["entered"].to_numpy()[reliable])
+    ]
+    before = np.arange(len(patients)) < updated_on.max(initial=0)
+    judged = reliable & (own | ~(learnt | before))
+    risk = _own_risks(ledger, scope, patients, judged)
+    judged &= ~np.isnan(risk)
+    counts = judged & full & ~learnt
+    events = outcome_in(study, patients).status(study.question.axis[0])
 
-    def sized(rows: pd.DataFrame) -> tuple[int, int]:
-        return len(rows), int(outcome_in(study, rows).status(study.question.axis[0]).sum())
+    def sized(rows: pd.Series) -> tuple[int, int]:
+        return int(rows.sum()), int(events[rows].sum())
 
-    study = scope.study
     accounts = OutcomeCounts(
         with_outcome=counted.with_outcome,
-        borrowed=int((counts & ~patients["own"]).sum()),
-        learnt=int(patients["learnt"].sum()),
-        held_back=int((~counts & ~patients["learnt"]).sum()),
+        borrowed=int((counts & ~own).sum()),
+        learnt=int((judged & learnt).sum()),
+        held_back=int((judged & ~full & ~learnt).sum()),
         to_recalibrate=sized(counted.to_recalibrate),
         to_retrain=sized(counted.to_retrain(study)),
-        met_until=max([0, *met, *patients["counts_from"][counts & ~patients["own"]]]),
-        last_seen=max(counted.patients["seen"], default=""),
+        met_until=np.r_[0, counts_from[updated_on], counts_from[counts & ~own]].max(),
+        last_seen=day_text(patients["seen"].max()) if len(patients) else "",
     )
+    patients = patients.assign(risk=risk)
     replay = partial(_replayed, ledger, scope, changes, counted, accounts)
     status = replay(patients[counts])
     if (pause := pause_in(changes)) and not status.paused:
         # A pause must not end because the outcomes that began it have ceased to count.
-        earlier = patients["counts_from"] <= timestamp(pause.at)
+        earlier = judged & (counts_from <= timestamp(pause.at))
         if (earlier & ~counts).any() and (stricter := replay(patients[counts | earlier])).paused:
             return stricter
     return status
 
 
-def _updated_on(scope: Scope, patients: pd.DataFrame) -> Bools:
+def _updated_on(scope: Scope, learnt: Bools, entered: Floats) -> Bools:
     """The recorded patients that a version was made from. It is not meant for those who came before them."""
     family = (each for each in scope.versions if each.family == scope.version.family)
     made = min((each.created for each in family), default=scope.version.created)
-    used = patients["learnt"] & (patients["entered"].astype(str) < made)
-    return np.asarray(used & (used.astype(float).rolling(_RUN, min_periods=1).sum() >= _RUN / 2))
+    used = learnt & (entered < timestamp(made))
+    if not used.any():
+        return used
+    return used & (pd.Series(used, dtype=float).rolling(_RUN, 1).sum() >= _RUN / 2).to_numpy()
 
 
 def _replayed(
@@ -191,8 +209,9 @@ def _in_batches(patients: pd.DataFrame, changes: list[Change]) -> pd.DataFrame:
     """Whatever comes to count after an override goes after it, so that it can pause the model again."""
     overrides = [timestamp(each.at) for each in changes if each.cause == "override"]
     patients = patients.assign(era=np.searchsorted(overrides, patients["counts_from"]))
-    patients = patients.sort_values("era", kind="stable", ignore_index=True)
-    return patients.assign(batch=patients.groupby(["era", *PLACE]).ngroup())
+    if overrides:
+        patients = patients.sort_values("era", kind="stable")
+    return patients.assign(batch=numbered(patients["era"].to_numpy(), patients["place"].to_numpy()))
 
 
 def _stream(study: Study, patients: pd.DataFrame) -> Stream:
@@ -208,7 +227,7 @@ def _stream(study: Study, patients: pd.DataFrame) -> Stream:
 
 def _interventions(patients: pd.DataFrame, changes: list[Change]) -> list[Intervention]:
     """A hold stands after the last batch that then counted, so only later patients can lift it."""
-    batch, era, counts_from = patients[["batch", "era", "counts_from"]].to_numpy(float).T
+    batch, era, counts_from = (patients[x].to_numpy() for x in ("batch", "era", "counts_from"))
     found = []
     overrides = 0
     for change in changes:
@@ -228,20 +247,32 @@ def _recent_error(trace: Trace, weight: Floats, steps: Ints) -> Floats:
     return ratio(lost[steps] - lost[starts], seen[steps] - seen[starts])
 
 
-def _own_risks(ledger: Ledger, scope: Scope, patients: pd.DataFrame) -> Floats:
+def _own_risks(ledger: Ledger, scope: Scope, patients: pd.DataFrame, judged: Bools) -> Floats:
     """Scores again those who were recorded under another version, whose deciding model may be another."""
-    risk = patients.set_index("rowid")["risk"].astype(float)
-    others = patients["rowid"][patients["model"] != scope.study.key]
-    if len(others):
-        records = ledger.entries("records", rowid=others.tolist())
+    study, risk = scope.study, patients["risk"].to_numpy()
+    if is_under(patients["model"], [study.key])[judged].all():
+        return risk
+    others = (each for each in scope.versions if ledger.has_records(each.key))
+    damaged = [each.number for each in others if scope.stored(each) is None]
+    name = f"risks:{scope.version.number}:{reworded(study.key, study.scorer)}:{draw(*damaged)}"
+    kept = ledger.for_each("records", name, _RISK, partial(_scored_again, ledger, scope))
+    again = kept["risk"][patients["rowid"].to_numpy() - 1]
+    # Where a column or a level cannot be followed to this version, its family's risk stands, if any.
+    return np.where(np.isnan(again), risk, again)
+
+
+def _scored_again(ledger: Ledger, scope: Scope, rowids: range) -> pd.DataFrame:
+    """The risk is NaN for a record that cannot be followed to this version, or need not be."""
+    study, risk = scope.study, np.full(len(rowids), np.nan)
+    records = ledger.entries("records", rowid=rowids, model=scope.question_keys - {study.key})
+    if len(records):
         inputs = scope.inputs(records, as_scored=True)
-        needed = set(scope.study.models[scope.study.chosen].inputs)
+        needed = set(study.models[study.chosen].inputs)
         scores = scope.scores(inputs)
-        # Where a column or a level cannot be followed to this version, its family's risk stands, if any.
         followed = np.array([each.keys() >= needed for each in inputs])
         followed &= scores.reason != "check_input"
-        risk.loc[records.index[followed]] = scores.risks[scope.study.chosen][followed, 0]
-    return np.asarray(risk, np.float64)
+        risk[records.index[followed] - rowids.start] = scores.risks[study.chosen][followed, 0]
+    return pd.DataFrame({"risk": risk})
 
 
 def _drift(ledger: Ledger, scope: Scope, patients: pd.DataFrame) -> Drift:
@@ -255,7 +286,7 @@ def _drift(ledger: Ledger, scope: Scope, patients: pd.DataFrame) -> Drift:
     inputs = scope.inputs(ledger.entries("records", rowid=sample))
     return Drift(
         patients=len(patients),
-        seen=(patients["seen"].min(), patients["seen"].max()),
+        seen=(day_text(patients["seen"].min()), day_text(patients["seen"].max())),
         error=float(weight @ loss / max(weight.sum(), 1e-12)),
         cut_short=int((~is_final(study, patients)).sum()),
         rate=observed.rate.value,

@@ -66,11 +66,16 @@ class Scope:
         """The keys of the versions that share this one's outcomes."""
         return {each.key for each in self.versions if each.question == self.version.question}
 
+    def stored(self, version: Version) -> Study | None:
+        """Another version's study, unless it is damaged."""
+        try:
+            return self.project.study(version)
+        except InputError:
+            return None
+
     def _translation(self, version: Version) -> Translation | None:
         """Leaves out what another formula or window gave, unless the risks show that it is the same."""
-        try:
-            old = self.project.study(version)
-        except InputError:  # a damaged version's patients stay as recorded
+        if (old := self.stored(version)) is None:  # its patients stay as recorded
             return None
         if version.key == self.study.key and old.schema == self.study.schema:
             return None

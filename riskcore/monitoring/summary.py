@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.gate.states import Change, pause_in
-from riskcore.monitoring.counted_outcomes import is_outdated
+from riskcore.monitoring.entry_numbers import is_outdated
 from riskcore.monitoring.ledger import BRIEF, Ledger, latest_entries, open_ledger
 from riskcore.monitoring.pauses import read_or_compute, status_in, stored_status
 from riskcore.monitoring.replay import Status

@@ -9,6 +9,7 @@ from riskcore.arrays import Floats
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
+DAY = timedelta(days=1) / MICROSECOND
 
 
 def timestamp(text: str) -> float:
@@ -18,6 +19,15 @@ def timestamp(text: str) -> float:
 
 def timestamp_text(count: float) -> str:
     return (_EPOCH + int(count) * MICROSECOND).isoformat(timespec="microseconds")
+
+
+def day_text(count: float) -> str:
+    return timestamp_text(count)[:10]
+
+
+def midnight(counts: Floats) -> Floats:
+    """The start of each timestamp's day."""
+    return (counts.astype(np.int64) // int(DAY)).astype(np.float64) * DAY
 
 
 def timestamps(texts: pd.Series) -> Floats:

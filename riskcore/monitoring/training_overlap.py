@@ -20,20 +20,11 @@ _ONE_BY_CHANCE = 1e-4  # of a single row's twin
 _NEAR = 0.2  # of the distance that chance would put between two samples' counts
 
 
-def learnt_patients(ledger: Ledger, scope: Scope) -> tuple[pd.Series, pd.Series]:
-    """The training patients and the recalibration patients, by the numbers of the records that showed it.
+def learnt_records(ledger: Ledger, scope: Scope) -> tuple[list[int], list[int]]:
+    """The numbers of the records that show a training patient, and those that show a recalibration patient.
 
-    No correction makes such a patient a new one.
+    Each record is checked once, and no correction makes such a patient a new one.
     """
-    trained, recalibrated = (
-        ledger.entries("records", ["patient"], rowid=each)["patient"]
-        for each in _learnt_records(ledger, scope)
-    )
-    return trained, recalibrated
-
-
-def _learnt_records(ledger: Ledger, scope: Scope) -> tuple[list[int], list[int]]:
-    """Each record is checked once."""
     name = f"learnt:{scope.version.number}"
     checked, trained, recalibrated = json.loads(ledger.recall(name) or "[0, [], []]")
     newest = ledger.size()[0]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from riskcore.gate.clinic import decision_loss, plan_gate
-from riskcore.gate.replay import replay, run_stream
+from riskcore.gate.clinic import clinic_gate, decision_loss, plan_gate, trust_along
+from riskcore.gate.replay import follow, replay, run_stream
 from riskcore.gate.safepredict import SafePredict
 from riskcore.gate.stress import more_events, scrambled, stress_test
 from riskcore.gate.watch import Stream, watch
@@ -144,3 +144,13 @@ def test_running_weights_are_kaplan_meier_weights_of_the_rows_so_far():
     for end in (300, 600, 900):
         expected = censoring_weights(y["event"][:end], y["time"][:end], 1.01)
         assert weight[end - 300 : end] == pytest.approx(expected[-300:])
+
+
+@pytest.mark.parametrize("steps", [0, 1, 2, 3, 1000, 4097])
+def test_trust_along_a_stream_is_that_of_one_update_after_another(steps):
+    random = np.random.default_rng(steps)
+    losses = random.random(steps) * (np.arange(steps) // 300 % 2)
+    gate = clinic_gate(0.2, trust=0.3)
+    found = trust_along(gate, losses)
+    expected = [*follow(gate, losses, np.ones(steps, dtype=bool)), gate.answer_probability]
+    assert found == pytest.approx(expected, rel=1e-11)

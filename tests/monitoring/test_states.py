@@ -15,6 +15,9 @@ from riskcore import InputError
 from riskcore.cohort.examples import heart_failure, intensive_care
 from riskcore.formats.modelfile import study_from_bytes, study_to_bytes
 from riskcore.inputs.schema import SAME_UNIT, FileMapping
+from riskcore.monitoring import ledger as ledger_module
+from riskcore.monitoring import replay
+from riskcore.monitoring.imports import Unrecorded
 from riskcore.monitoring.ledger import BRIEF, latest_entries, open_ledger
 from riskcore.monitoring.pauses import override
 from riskcore.monitoring.replay import replay_ledger
@@ -201,6 +204,20 @@ class Walk:
             record_withdrawal(self.clinic.project, self.clinic.study, frame["Patient ID"])
             del self.ended[number]
 
+    def anyone(self):
+        return self.random.choice(self.batches).sample(1, random_state=self.random.randrange(1000))
+
+    def one_outcome(self):
+        """It may be late, a correction, or that of a patient whose outcome was withdrawn."""
+        self.enter(self.with_outcomes(self.anyone(), self.random.random() < 0.5), correct=True)
+
+    def withdraw_one(self):
+        frame, outcome_only = self.anyone(), self.random.random() < 0.5
+        project, study = self.clinic.project, self.clinic.study
+        with suppress(Unrecorded):
+            record_withdrawal(project, study, frame["Patient ID"], outcome_only)
+        self.clinic.patients(frame, date="Seen", correct=True, answers=AS_IT_IS)
+
     def record_between(self):
         """Patients who never get an outcome, on the very days of those who have one."""
         _, frame = self.some()
@@ -244,8 +261,8 @@ def check_its_words(monitoring):
 def check_against_a_replay(clinic):
     check_its_words(stored := clinic.monitoring)
     scope = Scope.of(clinic.project, clinic.study)
-    with open_ledger(clinic.project) as ledger:
-        replayed = replay_ledger(ledger, scope)
+    with open_ledger(clinic.project) as ledger, ledger.scratch() as entries_alone:
+        replayed = replay_ledger(entries_alone, scope)
         records = latest_entries(ledger.entries("records", BRIEF, model=scope.family_keys))
     assert +Counter(stored.decisions) == Counter(records["decision"])
     found, expected = asdict(stored.status), asdict(replayed)
@@ -276,3 +293,37 @@ def test_a_pause_ends_only_for_a_cause_and_the_stored_state_is_a_replay(
             paused[walk.models] = True
         seen[state] += 1
     assert seen["held"] >= 5 and seen["answering"] + seen["watch"] >= 3, seen
+
+
+ONE_BY_ONE = (
+    *(4 * ["one_outcome"]),
+    *(2 * ["withdraw_one"]),
+    *("record", "good_outcomes", "correct_dates", "wait", "override", "choose", "recalibrate"),
+)
+
+
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_what_is_kept_between_entries_changes_no_status(heart, workspace, clock, monkeypatch, seed):
+    monkeypatch.setattr(ledger_module, "_PAGE", 50)
+    walk = Walk(heart, workspace, clock, seed)
+    walk.bad_outcomes()
+    for step in walk.random.sample(ONE_BY_ONE, len(ONE_BY_ONE)):
+        getattr(walk, step)()
+        check_against_a_replay(walk.clinic)
+
+
+def test_one_outcome_reads_and_scores_no_other_patient(icu, workspace, clock, monkeypatch):
+    walk = Walk(icu, workspace, clock, 0)
+    walk.good_outcomes()
+    walk.clinic.choose(next(key for key in icu.study.models if key != icu.study.chosen))
+    assert walk.clinic.status.counted == 150
+    read, entries = [], ledger_module.Ledger.entries
+
+    def counting(*arguments, **options):
+        read.append(len(found := entries(*arguments, **options)))
+        return found
+
+    monkeypatch.setattr(ledger_module.Ledger, "entries", counting)
+    monkeypatch.setattr(replay, "_drift", lambda *_: None)
+    walk.enter(walk.with_outcomes(walk.batches[0][:1], bad=True), correct=True)
+    assert max(read) == 1

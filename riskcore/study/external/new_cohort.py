@@ -1,6 +1,6 @@
 """A new file's outcomes, and the checks that it means what the training file meant."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -158,7 +158,7 @@ def outcome_notices(study: Study, table: Table, rows: Ints | None = None) -> lis
 
 
 def check_time_unit(
-    study: Study, outcome: Outcome, risk: Floats, awaited: Floats | None = None
+    study: Study, outcome: Outcome, risk: Floats, awaited: Callable[[], Floats] | None = None
 ) -> None:
     """Refuses follow-up that is far longer or shorter than in training, if the events say so too.
 
@@ -176,10 +176,12 @@ def check_time_unit(
     observed = len(outcome) * outcome.risk(until, np.ones(len(outcome)))
     longer = reach > _OTHER_UNIT * longest and expected > _FAR_OFF * observed
     shorter = _OTHER_UNIT * reach < longest and observed > _FAR_OFF * expected
-    if awaited is not None:
+    if not max(observed, expected) >= _TELLING_EVENTS:
+        return
+    if shorter and awaited:
         share = max(until / question.horizons[0], _EARLY_SHARE)
-        shorter &= outcome.event.sum() > _FAR_OFF * share * np.nansum(awaited)
-    if (longer or shorter) and max(observed, expected) >= _TELLING_EVENTS:
+        shorter = outcome.event.sum() > _FAR_OFF * share * np.nansum(awaited())
+    if longer or shorter:
         remedy = "Say which unit this file uses"
         if not study.schema[question.time].unit:
             remedy = (
