@@ -66,14 +66,19 @@ class _Hazard:
     """A rough Cox model, by row."""
 
     baseline: Floats  # cumulative, at the end of the row's follow-up
-    effects: list[Floats]  # each column's part of the score
+    coefficients: list[Floats]  # of each column's features
+
+    def expected(self, features: dict[int, Floats]) -> Floats:
+        """The events that these columns' features lead one to expect in each row."""
+        score = sum(self.coefficients[column] @ x for column, x in features.items())
+        return np.minimum(self.baseline * np.exp(np.minimum(score, 50)), _MOST_EXPECTED)
 
 
 @dataclass(frozen=True)
 class _Chain:
-    """What the imputation models know of each column, by row."""
+    """What the imputation models know of each column. The last axis is the row."""
 
-    features: list[Floats]  # as a predictor; a last line of zeros serves until a donor is drawn
+    features: list[Floats]  # as a predictor; zero in a gap, until a donor is drawn
     targets: list[Floats | Ints]  # a number on the scale of the terms, or a class
     outcome: Floats
     interactions: list[tuple[int, int]]
@@ -109,14 +114,14 @@ class _Chain:
                 target = _standard((scales or [as_numbers(column)])[0][:, None], known)[:, 0]
                 shapes = shapes if scales else [target[:, None], *shapes]
             shaped = _standard(np.hstack(shapes).astype(float), known)
-            features.append(np.vstack([shaped, np.zeros(shaped.shape[1])]))
+            features.append(np.ascontiguousarray(shaped.T * known))
             targets.append(target)
         pairs: set[tuple[int, int]] = set()
         for term in blueprint.terms:
             if len(term.variables) > 1:
                 read = sorted(map(blueprint.names.index, blueprint.columns_read(term)))
                 pairs.update(combinations(read, 2))
-        outcome, random = _of_outcome(sample), np.random.default_rng(seed)
+        outcome, random = _of_outcome(sample).T, np.random.default_rng(seed)
         patient = np.arange(len(sample)) if sample.groups is None else sample.groups
         return cls(features, targets, outcome, sorted(pairs), _strata(sample), patient, random)
 
@@ -126,46 +131,45 @@ class _Chain:
         A long survival says more about a patient who is otherwise at high risk. With the Nelson–Aalen
         hazard alone, which is the same for all, strong hazard ratios would be drawn toward 1.
         """
-        filled = [x[rows] for x, rows in zip(self.features, donors.T, strict=True)]
-        design = Design.of(np.hstack(filled))
+        filled = [x[:, rows] for x, rows in zip(self.features, donors.T, strict=True)]
+        design = Design.of(np.vstack(filled).T)
         if not design.width:
             return self
-        ends = np.cumsum([x.shape[1] for x in self.features])[:-1]
+        ends = np.cumsum([len(x) for x in self.features])[:-1]
         hazards = []
         for cox, time in causes:
             fit = fit_ridge(design, cox, np.full(design.width, _HAZARD_RIDGE), tolerance=0.01)
             parts = np.split(fit.coefficients, ends)
-            effects = [x @ part for x, part in zip(self.features, parts, strict=True)]
-            hazards.append(_Hazard(_cumulative(cox, fit.score, time), effects))
+            hazards.append(_Hazard(_cumulative(cox, fit.score, time), parts))
         return replace(self, hazards=tuple(hazards))
 
     def run(self, missing: Bools) -> Ints:
         """Draws one imputation. It gives each cell's donor, who for a known cell is its own row."""
-        donors = np.where(missing, len(missing), np.arange(len(missing))[:, None])
+        donors = np.indices(missing.shape)[0]
+        filled = [x.copy() for x in self.features]
         counts = missing.sum(axis=0)
         columns = [column for column in np.argsort(counts, kind="stable") if counts[column]]
+        parted = {c: (np.flatnonzero(~missing[:, c]), np.flatnonzero(missing[:, c])) for c in columns}
         for _ in range(_ROUNDS if len(columns) > 1 else 1):
-            for column in columns:
-                rows, gaps = np.flatnonzero(~missing[:, column]), np.flatnonzero(missing[:, column])
-                known, wanted = (self._predictors(column, each, donors) for each in (rows, gaps))
-                donors[gaps, column] = rows[self._draw(column, known, rows, wanted, gaps)]
+            for column, (rows, gaps) in parted.items():
+                predictors = self._predictors(column, filled)
+                known, wanted = (_take(predictors, each) for each in (rows, gaps))
+                donors[gaps, column] = drawn = rows[self._draw(column, known, rows, wanted, gaps)]
+                filled[column][:, gaps] = filled[column].take(drawn, axis=1)
         return donors
 
-    def _predictors(self, target: int, rows: Ints, donors: Ints) -> Floats:
-        """What these rows' outcomes and other columns, as filled so far, say about the target."""
-        others = [index for index in range(len(self.features)) if index != target]
-        parts = {index: self.features[index][donors[rows, index]] for index in others}
+    def _predictors(self, target: int, filled: list[Floats]) -> Floats:
+        """What the outcomes and the other columns, as filled so far, say about the target."""
+        parts = {index: x for index, x in enumerate(filled) if index != target}
+        expected = [hazard.expected(parts) for hazard in self.hazards]
         # If the target's effect depends on a column, then so does what the outcome says about it.
-        parts[target] = self.outcome[rows]
-        products = []
-        for one, other in self.interactions:
-            crossed = parts[one][:, :, None] * parts[other][:, None, :]
-            products.append(crossed.reshape(len(rows), -1)[:, :_MOST_PRODUCTS])
-        for hazard in self.hazards:
-            score = sum(hazard.effects[index][donors[rows, index]] for index in others)
-            expected = hazard.baseline[rows] * np.exp(np.minimum(score, 50))
-            products.append(np.minimum(expected, _MOST_EXPECTED)[:, None])
-        return np.hstack([*parts.values(), *products, np.ones((len(rows), 1))])
+        parts[target] = self.outcome
+        rows = len(self.patient)
+        products = [
+            (parts[one][:, None] * parts[other]).reshape(-1, rows)[:_MOST_PRODUCTS]
+            for one, other in self.interactions
+        ]
+        return np.vstack([*parts.values(), *products, *expected, np.ones(rows)]).T
 
     def _draw(self, column: int, known: Floats, rows: Ints, wanted: Floats, gaps: Ints) -> Ints:
         """For each of the rows `gaps`, draws a place among `rows`. `known` and `wanted` are their predictors.
@@ -213,18 +217,23 @@ class _Chain:
         The model is a logistic regression of each class against the commonest.
         """
         penalty = np.r_[np.full(known.shape[1] - 1, _RIDGE), 1e-6]
-        classes = np.unique(target)
+        sizes = np.bincount(target)
+        classes = np.flatnonzero(sizes)
         scores = self.random.gumbel(size=(len(classes), len(wanted)))
         for score, each in zip(scores[1:], classes[1:], strict=True):
-            pair = (target == each) | (target == classes[0])
+            pair = np.flatnonzero((target == each) | (target == classes[0]))
             likelihood = Logistic((target[pair] == each).astype(float), weight[pair])
-            fit = fit_ridge(Design.of(known[pair]), likelihood, penalty, tolerance=0.1)
+            fit = fit_ridge(Design.of(_take(known, pair)), likelihood, penalty, tolerance=0.1)
             score += wanted @ fit.coefficients
         drawn = classes[scores.argmax(axis=0)]
-        order = np.argsort(target, kind="stable")
-        ranked = target[order]
-        low, high = np.searchsorted(ranked, drawn), np.searchsorted(ranked, drawn, "right")
-        return order[self.random.integers(low, high)]
+        order = np.argsort(target.astype(np.uint8), kind="stable")
+        high = np.cumsum(sizes)[drawn]
+        return order[self.random.integers(high - sizes[drawn], high)]
+
+
+def _take(columns: Floats, rows: Ints) -> Floats:
+    """Keeps each column together in memory, which makes weighting a narrow design far quicker."""
+    return columns.T.take(rows, axis=1).T
 
 
 def _classes(column: pd.Series) -> Ints:
