@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 from riskcore import InputError, ToPsClassifier, ToPsSurvival
 from riskcore.models.encoding import Encoding
-from riskcore.models.tops.boosting import export
+from riskcore.models.sample import Sample
+from riskcore.models.tops import binned_tree, boosting
+from riskcore.stats.outcome import outcome_of
 from tests.simulate import censored_cohort, logistic_cohort, survival
 
 
@@ -52,15 +53,49 @@ def test_boosting_finds_what_regressions_cannot():
     assert roc_auc_score(y[2000:], boosted) > roc_auc_score(y[2000:], plain) + 0.03
 
 
-def test_exported_boosted_trees_predict_as_scikit_learn_does():
-    frame, y = logistic_cohort(500, 5)
-    encoding = Encoding.fit(frame, np.ones(500), True)
-    positions = encoding.locate(frame)
-    fitted = HistGradientBoostingClassifier(max_iter=20).fit(positions, y)
-    identity = np.concatenate([np.arange(float(p.slots)) for p in encoding.predictors])
-    assert export(fitted, identity).predict(encoding, positions) == pytest.approx(
-        fitted.predict_proba(positions)[:, 1]
-    )
+def literal_steps(bins, residual, curvature, rows, depth):
+    """Each row's Newton step in a tree that tries every cut."""
+
+    def worth(side):
+        return residual[side].sum() ** 2 / (curvature[side].sum() + 1)
+
+    cuts = ((rows & (x <= cut), rows & (x > cut)) for x in bins for cut in range(x.max()))
+    allowed = [sides for sides in cuts if depth and min(map(np.sum, sides)) >= 10]
+    best = max([(rows,), *allowed], key=lambda sides: sum(map(worth, sides)))
+    if len(best) == 1:
+        return rows * residual[rows].sum() / (curvature[rows].sum() + 1)
+    return sum(literal_steps(bins, residual, curvature, side, depth - 1) for side in best)
+
+
+def test_a_binned_tree_equals_one_that_tries_every_cut():
+    random = np.random.default_rng(0)
+    bins = random.integers([[2], [9], [1], [5]], size=(4, 500), dtype=np.uint8)
+    residual, curvature = random.normal(bins[0] * (bins[1] > 4)), random.uniform(0.5, 1, 500)
+    tree, leaf = binned_tree.grow_tree(bins, np.array([2, 0, 1]), residual, curvature, 1e9, random)
+    expected = literal_steps(bins[:3], residual, curvature, np.ones(500, dtype=bool), 6)
+    assert tree.value[leaf] == pytest.approx(expected)
+
+
+def boosted_without_a_fifth(flip=False):
+    frame, y = logistic_cohort(600, 4)
+    frame["x0"] = frame["x0"].mask(frame["x1"] > 1)
+    frame["code"] = (frame["x2"].rank() // 12).astype(str)
+    encoding = Encoding.fit(frame, np.ones(600), True)
+    positions, out = encoding.locate(frame), np.arange(600) % 5 == 0
+    sample = Sample.of(outcome_of(y ^ (out & flip)))
+    booster, risk = boosting.fit_booster(encoding, positions, sample, out, 0)
+    booster.check(encoding)
+    return booster.predict(encoding, positions[out]), risk
+
+
+def test_a_stored_booster_gives_the_risks_that_it_was_judged_by():
+    predicted, judged = boosted_without_a_fifth()
+    assert predicted == pytest.approx(judged) and predicted.std() > 0.1
+
+
+def test_held_out_outcomes_do_not_shape_the_boosted_trees(monkeypatch):
+    monkeypatch.setattr(boosting, "_MOST_ROUNDS", 1)
+    assert (boosted_without_a_fifth()[0] == boosted_without_a_fifth(flip=True)[0]).all()
 
 
 def test_a_tree_grown_on_a_subsample_learns_from_all_the_patients(monkeypatch):

@@ -35,7 +35,8 @@ class Booster:
             raise ValueError("a booster points outside itself")
 
     def predict(self, encoding: Encoding, positions: Floats) -> Floats:
-        inputs = booster_inputs(encoding, self.inputs, positions)
+        columns = range(len(encoding.predictors))
+        inputs = np.column_stack([encoding.effect(i, self.inputs, positions) for i in columns])
         score = np.empty(len(inputs))
         block = max(1, 250_000 // max(len(self.roots), 1))
         for start in range(0, len(inputs), block):
@@ -52,8 +53,3 @@ class Booster:
             at[moving] = np.where(low, self.left[node], self.right[node])
             moving = moving[self.left[at[moving]] > 0]
         return self.value[at].reshape(len(inputs), -1).sum(axis=1)
-
-
-def booster_inputs(encoding: Encoding, slot_scores: Floats, positions: Floats) -> Floats:
-    columns = range(len(encoding.predictors))
-    return np.column_stack([encoding.effect(index, slot_scores, positions) for index in columns])

@@ -1,72 +1,90 @@
-"""Fitting the optional boosted trees, with scikit-learn."""
-
-from typing import Any
+"""Fitting the optional boosted trees: small steps on the log loss, until held-out patients stop gaining."""
 
 import numpy as np
 
 from riskcore.arrays import Bools, Floats
-from riskcore.models.encoding import Encoding, Number
+from riskcore.models.encoding import Encoder, Encoding, Number
 from riskcore.models.sample import Sample
-from riskcore.models.tops.booster import Booster, booster_inputs
+from riskcore.models.tops.binned_tree import BinnedTree, grow_tree
+from riskcore.models.tops.booster import Booster
+from riskcore.stats.links import expit, logit, to_risk
 
-# Trees of several sizes err differently, so their average is better than the best of them.
-_SHAPES = (
-    {"max_leaf_nodes": 12, "l2_regularization": 5.0, "max_features": 0.25},
-    {"max_leaf_nodes": 6, "l2_regularization": 5.0, "max_features": 0.25},
-    {"max_leaf_nodes": 24, "l2_regularization": 20.0, "max_features": 0.15},
-)
+_RATE = 0.06
+_MOST_ROUNDS = 300
+_PATIENCE = 20  # rounds with no gain
+_SHARE_OF_COLUMNS = 0.25  # for one tree
+_FEWEST_COLUMNS = 3
+_SHARE_OF_ROWS = 0.35  # that choose one tree's splits
+_ROWS_BY_ROOT = 30  # times the root of the rows, if that is fewer
+_MOST_BINS = 32  # of a category
+_LEVEL_RIDGE = 10.0
 
 
 def fit_booster(
-    encoding: Encoding, positions: Floats, sample: Sample, effects: Floats, train: Bools, seed: int
-) -> Booster:
-    """Fits boosted trees to the `train` rows, until the other rows stop gaining.
-
-    A category's levels are put in the order of their `effects`, the slot scores of a regression.
-    """
-    from sklearn.ensemble import HistGradientBoostingClassifier  # slow, and few runs need it
-
-    slot_scores = effects.copy()
-    for index, predictor in enumerate(encoding.predictors):
-        if isinstance(predictor, Number):
-            slot_scores[encoding.span(index)] = np.r_[np.arange(len(predictor.knots)), -1]
-    inputs = booster_inputs(encoding, slot_scores, positions)
-    stop = ~train & (sample.weight > 0)
-    train = train & (sample.weight > 0)
-    fitted = HistGradientBoostingClassifier(
-        **_SHAPES[seed % len(_SHAPES)],
-        learning_rate=0.04,
-        max_iter=600,
-        max_bins=63,
-        early_stopping=True,
-        n_iter_no_change=30,
-        random_state=seed,
-    ).fit(
-        inputs[train],
-        sample.y[train],
-        sample.weight[train],
-        X_val=inputs[stop],
-        y_val=sample.y[stop],
-        sample_weight_val=sample.weight[stop],
-    )
-    return export(fitted, slot_scores)
+    encoding: Encoding, positions: Floats, sample: Sample, held_out: Bools, seed: int
+) -> tuple[Booster, Floats]:
+    """Gives the booster, and its risks for the rows `held_out`. Those only decide when it stops."""
+    weight = sample.weight * ~held_out
+    rate = float(np.average(sample.y, weights=weight))
+    at_first = _derivatives(sample.y, weight, rate)
+    by_predictor = zip(encoding.predictors, positions.T, strict=True)
+    inputs = np.concatenate([_slot_bins(*each, *at_first) for each in by_predictor], dtype=float)
+    bins = np.empty(positions.T.shape, dtype=np.uint8)
+    for index, line in enumerate(bins):
+        line[:] = np.ceil(encoding.effect(index, inputs, positions))
+    width = max(round(_SHARE_OF_COLUMNS * len(bins)), _FEWEST_COLUMNS)
+    rows = np.count_nonzero(weight)
+    drawn = min(_SHARE_OF_ROWS * rows, _ROWS_BY_ROOT * rows**0.5)
+    random = np.random.default_rng(seed)
+    tested = np.flatnonzero(held_out)
+    judge = sample.take(tested).logistic()
+    baseline = float(logit(rate))
+    score = np.full(len(sample), baseline)
+    trees: list[BinnedTree] = []
+    least, best = np.inf, 0
+    while len(trees) < min(best + _PATIENCE, _MOST_ROUNDS):
+        residual, curvature = _derivatives(sample.y, weight, expit(score))
+        columns = random.permutation(len(bins))[:width]
+        tree, leaf = grow_tree(bins, columns, residual, curvature, drawn, random)
+        trees.append(tree)
+        score += (_RATE * tree.value).take(leaf)
+        if (loss := judge.loss(score[tested])) < least:
+            least, best, at_best = loss, len(trees), score[tested]
+    return _joined(inputs, baseline, trees[:best]), to_risk("logistic", at_best)
 
 
-def export(fitted: Any, inputs: Floats) -> Booster:
-    """Copies scikit-learn's trees into a `Booster`. A test pins the private attributes it reads."""
-    trees = [predictors[0].nodes for predictors in fitted._predictors]
-    sizes = [len(tree) for tree in trees]
+def _derivatives(y: Floats, weight: Floats, risk: Floats | float) -> tuple[Floats, Floats]:
+    """Each row's residual and curvature."""
+    return weight * (y - risk), weight * risk * (1 - risk)
+
+
+def _slot_bins(predictor: Encoder, position: Floats, residual: Floats, curvature: Floats) -> Floats:
+    """Each slot's bin. A missing number comes first, and levels go by their shrunken event rates."""
+    ranks = np.arange(predictor.slots, dtype=float)
+    if isinstance(predictor, Number):
+        return np.roll(ranks, -1)
+    slot = position.astype(np.int64)
+    excess, size = (np.bincount(slot, x, predictor.slots) for x in (residual, curvature))
+    order = np.argsort(excess / (size + _LEVEL_RIDGE), kind="stable")
+    if predictor.slots > _MOST_BINS:
+        share_below = (np.cumsum(size[order]) - size[order] / 2) / size.sum()
+        ranks = np.minimum(np.floor(_MOST_BINS * share_below), _MOST_BINS - 1)
+    return ranks[np.argsort(order)]
+
+
+def _joined(inputs: Floats, baseline: float, trees: list[BinnedTree]) -> Booster:
+    feature, cut, left, value = map(np.concatenate, zip(*trees, strict=True))
+    sizes = [len(tree.value) for tree in trees]
     roots = np.cumsum([0, *sizes[:-1]])
-    nodes = np.concatenate(trees)
-    offset = np.repeat(roots, sizes)
-    inner = nodes["is_leaf"] == 0
+    left += np.repeat(roots, sizes)
+    inner = left > np.arange(len(left))
     return Booster(
         inputs=inputs,
-        baseline=float(fitted._baseline_prediction.item()),
+        baseline=baseline,
         roots=roots,
-        feature=nodes["feature_idx"].astype(np.int64),
-        threshold=nodes["num_threshold"].astype(float),
-        left=(nodes["left"] + offset) * inner,
-        right=(nodes["right"] + offset) * inner,
-        value=nodes["value"].astype(float),
+        feature=feature,
+        threshold=np.where(inner, cut, 0).astype(float),
+        left=left * inner,
+        right=(left + 1) * inner,
+        value=_RATE * value,
     )

@@ -1,6 +1,7 @@
 """Fitting ToPs: for each horizon, one readable tree or an average of several."""
 
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
@@ -54,11 +55,12 @@ def _refined(patients: TrainingSet, horizon: int, options: ToPsOptions, seed: in
         trees.append(grower.tree(growth) if growth.splits or first.splits else trees[0])
     if not (options.boosting and _can_boost(sample)):
         return trees
-    held_out = [sample.folds(FOLDS, seed + i // FOLDS) == i % FOLDS for i in range(len(trees))]
+    fold = sample.folds(FOLDS, seed)
+    held_out = [fold == each for each in range(min(len(trees), FOLDS))]
     # So large a cohort hardly flatters a regression that was fitted to it.
     is_large = grower.subsampled
     risk = trees[0].node_risk(0, encoding, positions) if is_large else grower.held_out(first)
-    return _boost(encoding, positions, sample, trees, held_out, [risk] * len(trees), seed)
+    return _boost(encoding, positions, sample, trees, held_out, [risk] * len(held_out), seed)
 
 
 def _published(patients: TrainingSet, horizon: int, options: ToPsOptions, seed: int) -> list[Tree]:
@@ -68,8 +70,9 @@ def _published(patients: TrainingSet, horizon: int, options: ToPsOptions, seed: 
     trees = [grower.grow(options.max_depth) for grower in growers]
     if not (options.boosting and _can_boost(sample)):
         return trees
-    risks = [tree.node_risk(0, encoding, positions) for tree in trees]
-    return _boost(encoding, positions, sample, trees, [d != S for d in divisions], risks, seed)
+    risks = [tree.node_risk(0, encoding, positions) for tree in trees[:FOLDS]]
+    held_out = [division != S for division in divisions[:FOLDS]]
+    return _boost(encoding, positions, sample, trees, held_out, risks, seed)
 
 
 def _can_boost(sample: Sample) -> bool:
@@ -89,14 +92,17 @@ def _boost(
     risks: list[Floats],
     seed: int,
 ) -> list[Tree]:
-    """Gives each tree a booster. The patients held out of the boosters decide their weight."""
-    boosters = [
-        fit_booster(encoding, positions, sample, tree.nodes[0].slot_scores, ~out, seed + index)
-        for index, (tree, out) in enumerate(zip(trees, held_out, strict=True))
-    ]
+    """Fits a booster without each of `held_out`, and deals them out to the trees.
+
+    The held-out patients decide the boosters' weight, against their `risks` under the regression.
+    """
+    fits = (
+        fit_booster(encoding, positions, sample, out, seed + i) for i, out in enumerate(held_out)
+    )
+    boosters, boosted_risks = zip(*fits, strict=True)
     rivals = [
-        np.c_[risk[out], booster.predict(encoding, positions[out])]
-        for risk, booster, out in zip(risks, boosters, held_out, strict=True)
+        np.c_[risk[out], boosted]
+        for risk, boosted, out in zip(risks, boosted_risks, held_out, strict=True)
     ]
     rows = np.concatenate([np.flatnonzero(out) for out in held_out])
     evidence = (sample.evidence / np.maximum(np.sum(held_out, axis=0), 1))[rows]
@@ -104,5 +110,5 @@ def _boost(
     weight = max(float(blend[1]) - _DOUBT / sample.rarer**0.5, 0.0)
     if not weight:
         return trees
-    boosted = zip(trees, boosters, strict=True)
+    boosted = zip(trees, cycle(boosters))
     return [replace(tree, booster=booster, booster_weight=weight) for tree, booster in boosted]
