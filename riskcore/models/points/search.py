@@ -10,7 +10,7 @@ import numpy as np
 
 from riskcore.models.candidates import Candidates
 from riskcore.models.points.model import MOST_POINTS
-from riskcore.models.points.squares import LEAST_GAIN, STEPS, Card, Squares, first_best, without
+from riskcore.models.points.squares import LEAST_GAIN, Card, Squares, first_best, without
 from riskcore.models.points.target import BlendedTarget
 
 _ROUNDS = 4  # of approximating the loss afresh, in each of the two stages
@@ -87,9 +87,7 @@ def _improve(squares: Squares, card: Card, most: int, cost: float) -> Card:
             others = without(card, place)
             if len(others) == most:
                 continue
-            worth = squares.worth_with(others)
-            index, column = divmod(first_best(worth), len(STEPS))
-            for trial in (others, others | {index: int(STEPS[column])}):
+            for trial in (others, others | squares.best_item(others)):
                 gain = squares.worth(trial) - squares.worth(card) - cost * (len(trial) - len(card))
                 if gain > LEAST_GAIN:
                     card = trial

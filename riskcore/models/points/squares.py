@@ -10,6 +10,7 @@ from riskcore.models.points.model import MOST_POINTS
 from riskcore.models.points.target import BlendedTarget
 
 Card = dict[int, int]  # each chosen candidate's points, which are negative if it protects
+_Key = frozenset[tuple[int, int]]  # a card's items
 
 STEPS = np.array([sign * size for size in range(1, MOST_POINTS + 1) for sign in (1, -1)])
 LEAST_GAIN = 1e-6  # in log-likelihood; it keeps rounding error from deciding anything
@@ -27,6 +28,9 @@ class Squares:
         self.pull = candidates.sums(pull) - size * pull.sum() / total
         self.variance = size * (1 - size / total)
         self._covariance = cache(partial(_covariance, candidates, weight, size))
+        # Searches from different starts keep meeting the same cards.
+        self._worths: dict[_Key, float] = {}
+        self._best_items: dict[_Key, Card] = {}
 
     def covariances(self, chosen: list[int]) -> Floats:
         """One line for each of `chosen`, one column a candidate."""
@@ -45,8 +49,17 @@ class Squares:
 
     def worth(self, card: Card) -> float:
         """The card's log-likelihood above the intercept's, at its best slope."""
-        pull, variance, _ = self._moments(card)
-        return max(pull, 0) ** 2 / (2 * variance + 1e-9)
+        if (key := frozenset(card.items())) not in self._worths:
+            pull, variance, _ = self._moments(card)
+            self._worths[key] = max(pull, 0) ** 2 / (2 * variance + 1e-9)
+        return self._worths[key]
+
+    def best_item(self, card: Card) -> Card:
+        """The one item that adds most to the card's worth."""
+        if (key := frozenset(card.items())) not in self._best_items:
+            index, column = divmod(first_best(self.worth_with(card)), len(STEPS))
+            self._best_items[key] = {index: int(STEPS[column])}
+        return self._best_items[key]
 
     def worth_with(self, card: Card) -> Floats:
         """`worth` with one more item: one line a candidate, one column for each of `STEPS`."""
