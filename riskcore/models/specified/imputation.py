@@ -149,13 +149,16 @@ class _Chain:
         filled = [x.copy() for x in self.features]
         counts = missing.sum(axis=0)
         columns = [column for column in np.argsort(counts, kind="stable") if counts[column]]
-        parted = {c: (np.flatnonzero(~missing[:, c]), np.flatnonzero(missing[:, c])) for c in columns}
+        parted = {
+            c: (np.flatnonzero(~missing[:, c]), np.flatnonzero(missing[:, c])) for c in columns
+        }
         for _ in range(_ROUNDS if len(columns) > 1 else 1):
-            for column, (rows, gaps) in parted.items():
+            for column, (rows, lacking) in parted.items():
                 predictors = self._predictors(column, filled)
-                known, wanted = (_take(predictors, each) for each in (rows, gaps))
-                donors[gaps, column] = drawn = rows[self._draw(column, known, rows, wanted, gaps)]
-                filled[column][:, gaps] = filled[column].take(drawn, axis=1)
+                known, wanted = (_take(predictors, each) for each in (rows, lacking))
+                drawn = rows[self._draw(column, known, rows, wanted, lacking)]
+                donors[lacking, column] = drawn
+                filled[column][:, lacking] = filled[column].take(drawn, axis=1)
         return donors
 
     def _predictors(self, target: int, filled: list[Floats]) -> Floats:
