@@ -29,6 +29,8 @@ from tests.designs import RELAPSE, relapse
 from tests.simulate import as_csv, competing_cohort, survival
 
 SCRIPT = Path(__file__).with_suffix(".R")
+_ASKED = replace(RELAPSE, horizons=(1.0,))
+QUESTIONS = {"without": replace(_ASKED, competing=(), no_events=_ASKED.competing), "with": _ASKED}
 
 
 def cohorts(folder):
@@ -102,10 +104,8 @@ def speed():
     """The whole of an external validation, and of cross-validation with its fits."""
     frame = relapse(100_000)
     upload = Upload("cohort.csv", as_csv(frame))
-    asked = replace(RELAPSE, horizons=(1.0,))
-    questions = {"without": replace(asked, competing=(), no_events=asked.competing), "with": asked}
     seconds = {}
-    for name, question in [*questions.items()] * 2:
+    for name, question in [*QUESTIONS.items()] * 2:
         moments = [time.process_time()]
         study, _ = train(upload, Settings(question=question))
         moments.append(time.process_time())

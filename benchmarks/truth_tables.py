@@ -67,6 +67,13 @@ def random_networks():
     return np.mean(scores)
 
 
+def measure_noisecut(folder, python):
+    """`measure` for NoiseCut, in the Python that has it."""
+    command = [python, "-P", __file__, folder, "--as-noisecut"]
+    output = subprocess.run(command, check=True, capture_output=True, text=True)
+    return json.loads(output.stdout.splitlines()[-1])
+
+
 def main(folder, peer=None):
     if peer == "--as-noisecut":
         print(json.dumps(measure(Path(folder), noisecut_fit)))
@@ -77,13 +84,7 @@ def main(folder, peer=None):
     with threadpool_limits(1):
         results = {method: measure(Path(folder), fit) for method, fit in fits.items()}
     if peer:
-        output = subprocess.run(
-            [peer, "-P", __file__, folder, "--as-noisecut"],
-            check=True,
-            capture_output=True,
-            text=True,
-        )
-        results["noisecut"] = json.loads(output.stdout.splitlines()[-1])
+        results["noisecut"] = measure_noisecut(folder, peer)
     for name, rows in results.items():
         for index, (accuracy, seconds) in enumerate(rows):
             speed = (
