@@ -24,6 +24,7 @@ from riskcore.models.points.fitting import fit_points
 from riskcore.models.points.kind import PointsOptions
 from riskcore.models.sample import Sample
 from riskcore.models.selection import choose_predictors
+from riskcore.models.training_set import TrainingSet
 
 ITEMS = 10
 PREDICTORS = 6
@@ -43,7 +44,9 @@ np.save(sys.argv[2], np.r_[time.process_time() - start, intercept / multiplier, 
 
 def few(fit):
     def fitted(predictors, outcome, horizon):
-        chosen = choose_predictors(predictors, Sample.of(outcome, horizon), PREDICTORS)
+        chosen = choose_predictors(
+            TrainingSet(predictors, [Sample.of(outcome, horizon)]), PREDICTORS
+        )
         return fit(predictors[chosen], outcome, horizon)
 
     return fitted

@@ -19,6 +19,7 @@ from riskcore.inputs.values import as_levels, holds_numbers
 from riskcore.models.options import check_choice
 from riskcore.models.sample import Sample
 from riskcore.models.selection import check_selection, choose_predictors
+from riskcore.models.training_set import TrainingSet
 from riskcore.stats.arguments import parse_outcome
 from riskcore.stats.outcome import Horizon, Outcome, YesNo
 from riskcore.stats.ranking import auc
@@ -84,17 +85,14 @@ class RiskEstimator(BaseEstimator):
         return frame, [Sample.of(outcome, horizon, count, codes) for horizon in horizons]
 
     def _choose(
-        self, frame: pd.DataFrame, sample: Sample, kept: Sequence[str] = ()
-    ) -> pd.DataFrame:
-        """Sets `predictors_`, and gives those columns. `kept` are forced in, after the user's own."""
-        most = self.max_predictors
-        forced = check_selection(most, self.forced_predictors, list(frame.columns))
-        if most is None:
-            self.predictors_ = list(frame.columns)
-            return frame
-        first = [*forced, *kept]
-        self.predictors_ = choose_predictors(frame, sample, most, first, self.learn_missing)
-        return frame[self.predictors_]
+        self, frame: pd.DataFrame, samples: list[Sample], kept: Sequence[str] = ()
+    ) -> TrainingSet:
+        """Sets `predictors_`, and gives the patients with those. `kept` are forced in, after the user's own."""
+        patients = TrainingSet(frame, samples, self.learn_missing)
+        most, names = self.max_predictors, list(frame.columns)
+        first = [*check_selection(most, self.forced_predictors, names), *kept]
+        self.predictors_ = names if most is None else choose_predictors(patients, most, first)
+        return patients.only(self.predictors_)
 
     def _seed(self) -> int:
         if isinstance(self.random_state, int | np.integer):

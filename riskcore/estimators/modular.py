@@ -23,7 +23,6 @@ from riskcore.models.modular.kind import ModularOptions
 from riskcore.models.modular.modules import Module, check_modules
 from riskcore.models.modular.possible import possible_rows
 from riskcore.models.options import Method
-from riskcore.models.training_set import TrainingSet
 
 
 @documented
@@ -139,10 +138,7 @@ class ModularStratifier(RiskClassifier):
         options = ModularOptions(self.method, given, discover, self.max_modules)
         check_modules(given, list(frame.columns))
         named = [condition.column for module in given for condition in module.conditions]
-        frame = self._choose(frame, samples[0], named)
-        self._model = fit_modular(
-            TrainingSet(frame, samples, self.learn_missing), options, self._seed()
-        )
+        self._model = fit_modular(self._choose(frame, samples, named), options, self._seed())
         self.modules_ = {module.name: list(module.conditions) for module in self._model.modules}
         self._domains = {name: domains(name) for name in self._model.inputs}
         self.solvers_ = {each.module.name: each.solver for each in self._model.functions}

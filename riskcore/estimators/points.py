@@ -16,7 +16,6 @@ from riskcore.estimators.base import Data, RiskClassifier, WeightKind
 from riskcore.estimators.docstrings import documented
 from riskcore.models.points.fitting import fit_points
 from riskcore.models.points.kind import PointsOptions
-from riskcore.models.training_set import TrainingSet
 from riskcore.stats.arguments import parse_outcome
 
 
@@ -129,8 +128,7 @@ class PointsScore(RiskClassifier):
             raise InputError(f"horizon must be one number, not {self.horizon!r}.")
         frame, samples = self._patients(frame, outcome, (horizon,), sample_weight, groups)
         self._had_competing = bool(outcome.prevented.any())
-        frame = self._choose(frame, samples[0])
-        self._model = fit_points(TrainingSet(frame, samples, self.learn_missing), options)
+        self._model = fit_points(self._choose(frame, samples), options)
         return self
 
     @property

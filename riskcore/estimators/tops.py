@@ -21,7 +21,6 @@ from riskcore.models.options import Method
 from riskcore.models.sample import Sample
 from riskcore.models.tops.fitting import fit_tops
 from riskcore.models.tops.kind import Loss, ToPsOptions
-from riskcore.models.training_set import TrainingSet
 from riskcore.stats.arguments import parse_outcome
 
 
@@ -53,10 +52,7 @@ class _ToPs(RiskEstimator):
 
     def _grow(self, frame: pd.DataFrame, samples: list[Sample]) -> Self:
         options = ToPsOptions(self.method, self.n_trees, self.boosting, self.loss, self.max_depth)
-        frame = self._choose(frame, samples[0])
-        self._model = fit_tops(
-            TrainingSet(frame, samples, self.learn_missing), options, self._seed()
-        )
+        self._model = fit_tops(self._choose(frame, samples), options, self._seed())
         self.n_leaves_ = len(self._model.trees[0][0].leaves)
         return self
 

@@ -7,14 +7,12 @@ Near its fit the loss is quadratic in the coefficients, and the choice never tou
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from riskcore.arrays import Floats, Ints
 from riskcore.errors import InputError
-from riskcore.models.additive import first_guess, fit_additive
+from riskcore.models.additive import Additive, first_guess, fit_additive
 from riskcore.models.basis import Basis, TermKind, dense_width
-from riskcore.models.filling import to_learn_from
-from riskcore.models.sample import Sample
+from riskcore.models.training_set import TrainingSet, most_rows
 from riskcore.text import counted, quoted
 
 _MOST_ROWS = 60_000
@@ -23,28 +21,29 @@ _SHORTLIST = 60  # predictors
 _BLOCK_ROWS = 8192
 
 
-def choose_predictors(
-    frame: pd.DataFrame,
-    sample: Sample,
-    most: int,
-    forced: Sequence[str] = (),
-    learn_missing: bool = True,
-) -> list[str]:
+def choose_predictors(patients: TrainingSet, most: int, forced: Sequence[str] = ()) -> list[str]:
     """Names at most `most` predictors: the forced ones, then the others in the order of choice.
 
     A smaller `most` gives the beginning of the same list.
     """
-    forced = check_selection(most, forced, list(frame.columns))
-    if len(forced) == min(most, frame.shape[1]):
+    names = list(patients.frame.columns)
+    forced = check_selection(most, forced, names)
+    if len(forced) == min(most, len(names)):
         return forced
-    listed, others = shortlist(frame, sample, forced, learn_missing)
-    rows = sample.subsample(_MOST_ROWS, seed=0)
-    encoding, frame = to_learn_from(frame[listed], sample, learn_missing)
-    additive = fit_additive(encoding, encoding.locate(frame.iloc[rows]), sample.take(rows))
+    listed, others = shortlist(patients, forced)
+    additive = additive_on(patients.only(listed), patients.samples[0].subsample(_MOST_ROWS, seed=0))
     fit = additive.fit
     pull = fit.information @ additive.coefficients
     ranked = _forward(additive.basis, fit.information, fit.penalty, pull, forced, most)
     return [*ranked, *others][:most]
+
+
+def additive_on(patients: TrainingSet, rows: Ints) -> Additive:
+    """The additive model of some rows at the first horizon. That of all rows is fitted only once."""
+    encoding, sample = patients.encoding, patients.samples[0]
+    if len(sample) == len(rows) <= most_rows(encoding):
+        return patients.additive()[1]
+    return fit_additive(encoding, encoding.locate(patients.seen.iloc[rows]), sample.take(rows))
 
 
 def check_selection(
@@ -70,22 +69,21 @@ def check_selection(
     return names
 
 
-def shortlist(
-    frame: pd.DataFrame, sample: Sample, forced: Sequence[str], learn_missing: bool
-) -> tuple[list[str], list[str]]:
+def shortlist(patients: TrainingSet, forced: Sequence[str] = ()) -> tuple[list[str], list[str]]:
     """The predictors that an additive model can afford, and the others from the most promising.
 
     Only a cohort both long and wide has others. One pass over it ranks the predictors by what each
     adds to those before it, with a slope and a single bend for a number.
     """
+    frame, sample = patients.frame, patients.samples[0]
     if frame.shape[1] <= _SHORTLIST + len(forced):
         return list(frame.columns), []
-    rows = sample.subsample(_MOST_ROWS, seed=0)
-    frame, sample = frame.iloc[rows], sample.take(rows)
-    encoding, seen = to_learn_from(frame, sample, learn_missing)
-    if len(rows) * dense_width(encoding) ** 2 <= _MOST_WORK:
+    if len(rows := sample.subsample(_MOST_ROWS, seed=0)) < len(sample):
+        sample = sample.take(rows)
+        patients = TrainingSet(frame.iloc[rows], [sample], patients.learn_missing)
+    if len(rows) * dense_width(patients.encoding) ** 2 <= _MOST_WORK:
         return list(frame.columns), []
-    positions = encoding.locate(seen)
+    encoding, positions = patients.encoding, patients.positions
     basis = _plainer(Basis.fit(encoding, positions, sample, curves=True))
     weight = sample.evidence
     information = np.zeros((len(basis.terms),) * 2)

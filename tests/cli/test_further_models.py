@@ -68,7 +68,7 @@ def test_predictors_are_chosen_without_the_held_out_patients(command, monkeypatc
     monkeypatch.setattr(
         predictor_selection,
         "choose_predictors",
-        lambda x, *rest: seen.append(len(x)) or choose(x, *rest),
+        lambda x, *rest: seen.append(len(x.frame)) or choose(x, *rest),
     )
     random = np.random.default_rng(0)
     noise = pd.DataFrame(random.normal(size=(200, 60)).round(2)).add_prefix("x")

@@ -19,6 +19,7 @@ from riskcore import (
 from riskcore.models import selection
 from riskcore.models.sample import Sample
 from riskcore.models.selection import choose_predictors
+from riskcore.models.training_set import TrainingSet
 from riskcore.stats.outcome import outcome_of
 from tests.models.test_designs import DESIGNS
 from tests.simulate import censored_cohort, logistic_cohort
@@ -41,10 +42,12 @@ TRUE = ["slope", "bend", "ward", "gap"]
 
 
 def test_the_true_predictors_come_first_and_each_list_begins_the_next():
-    everything = choose_predictors(FRAME, SAMPLE, 100)
+    everything = choose_predictors(TrainingSet(FRAME, [SAMPLE]), 100)
     assert everything[:4] == TRUE and sorted(everything) == sorted(FRAME)
     for most in (1, 3, 7):
-        assert choose_predictors(FRAME.iloc[:, ::-1], SAMPLE, most) == everything[:most]
+        assert (
+            choose_predictors(TrainingSet(FRAME.iloc[:, ::-1], [SAMPLE]), most) == everything[:most]
+        )
 
 
 def test_it_agrees_with_forward_selection_by_refitting():
@@ -60,35 +63,39 @@ def test_it_agrees_with_forward_selection_by_refitting():
 
     while len(chosen) < 5:
         chosen.append(min(frame.columns.difference(chosen), key=loss))
-    assert choose_predictors(frame, Sample.of(outcome_of(y)), 5) == chosen
+    assert choose_predictors(TrainingSet(frame, [Sample.of(outcome_of(y))]), 5) == chosen
 
 
 def test_forced_predictors_come_first_and_are_allowed_for():
-    chosen = choose_predictors(FRAME, SAMPLE, 4, ["twin", "flat", "twin"])
+    chosen = choose_predictors(TrainingSet(FRAME, [SAMPLE]), 4, ["twin", "flat", "twin"])
     assert chosen[:3] == ["twin", "flat", "bend"]
-    assert choose_predictors(FRAME, SAMPLE, 1, ["noise0"]) == ["noise0"]
+    assert choose_predictors(TrainingSet(FRAME, [SAMPLE]), 1, ["noise0"]) == ["noise0"]
 
 
 def test_a_gap_is_no_reason_unless_it_may_be_learnt_from():
     frame = FRAME.assign(gap=FRAME["gap"] * 0)
-    assert "gap" in choose_predictors(frame, SAMPLE, 4)
-    assert "gap" not in choose_predictors(frame, SAMPLE, 8, learn_missing=False)
+    assert "gap" in choose_predictors(TrainingSet(frame, [SAMPLE]), 4)
+    assert "gap" not in choose_predictors(TrainingSet(frame, [SAMPLE], learn_missing=False), 8)
 
 
 @pytest.mark.parametrize("design", ["competing", "weighted"])
 def test_other_outcomes(design):
     frame, outcome, horizon, *_ = DESIGNS[design](4000, 0)
     frame = frame.assign(a=np.random.default_rng(5).normal(size=len(frame)))
-    assert choose_predictors(frame, Sample.of(outcome, horizon), 3) == ["x0", "x1", "x2"]
+    assert choose_predictors(TrainingSet(frame, [Sample.of(outcome, horizon)]), 3) == [
+        "x0",
+        "x1",
+        "x2",
+    ]
 
 
 def test_a_long_and_wide_cohort_is_shortlisted(monkeypatch):
     monkeypatch.setattr(selection, "_MOST_WORK", 0)
     monkeypatch.setattr(selection, "_SHORTLIST", 6)
     frame, sample = cohort(noise=80)
-    listed, others = selection.shortlist(frame, sample, ["noise7"], True)
+    listed, others = selection.shortlist(TrainingSet(frame, [sample]), ["noise7"])
     assert listed[:5] == ["noise7", *TRUE] and len(listed) == 7 and len(others) == 79
-    everything = choose_predictors(frame, sample, 1000)
+    everything = choose_predictors(TrainingSet(frame, [sample]), 1000)
     assert everything[:4] == TRUE and sorted(everything) == sorted(frame)
     card = PointsScore().fit(frame, sample.y).card_
     assert {condition.column for condition in card["condition"]} == set(TRUE)
@@ -105,7 +112,7 @@ def test_a_long_and_wide_cohort_is_shortlisted(monkeypatch):
 )
 def test_an_impossible_choice_is_named(most, forced, message):
     with pytest.raises(InputError, match=message):
-        choose_predictors(FRAME, SAMPLE, most, forced)
+        choose_predictors(TrainingSet(FRAME, [SAMPLE]), most, forced)
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def fit_points(
     """Fits a card and its table. `seed` has no effect, and the first horizon fixes the card."""
     frame, samples = patients.frame, patients.samples
     sample = samples[0]
-    listed, _ = shortlist(frame, sample, (), patients.learn_missing)
+    listed, _ = shortlist(patients)
     patients = patients.only(listed)
     measured, seen = patients.encoding, patients.seen
     teacher = Teacher.of(patients)
@@ -60,9 +60,12 @@ def _with_cuts_after_ties(predictor: Encoder, frame: pd.DataFrame, sample: Sampl
     """Lets a card ask for "any" of a count that is mostly 0. Rounded percentiles can skip from 0 to 2."""
     if not isinstance(predictor, Number):
         return predictor
-    patients = pd.Series(sample.count).groupby(as_numbers(frame[predictor.name])).sum()
-    after_a_tie = patients.shift() >= _TIED_SHARE * patients.sum()
-    added = patients.index[after_a_tie & (patients >= FEWEST_PATIENTS)]
+    numbers = as_numbers(frame[predictor.name])
+    known = ~np.isnan(numbers)
+    values, place = np.unique(numbers[known], return_inverse=True)
+    patients = np.bincount(place, sample.count[known])
+    after_a_tie = patients[:-1] >= _TIED_SHARE * patients.sum()
+    added = values[1:][after_a_tie & (patients[1:] >= FEWEST_PATIENTS)]
     inside = (float(x) for x in added if predictor.knots[0] < x < predictor.knots[-1])
     return replace(predictor, knots=tuple(sorted({*predictor.knots, *inside})))
 

@@ -80,7 +80,7 @@ class _Fitted:
 
 def fit_models(patients: TrainingSet, settings: Settings, fits: Fits) -> tuple[Models, list[str]]:
     """Every step that learns from patients: the choice of predictors, and then each model."""
-    chosen = chosen_for(patients.frame, patients.samples[0], settings)
+    chosen = chosen_for(patients, settings)
     few = patients.only(chosen)
     models = {}
     for key, fit in fits.items():
@@ -109,11 +109,7 @@ def _fit_and_predict(
         return Notice("skipped", values={"analysis": task.purpose, "error": str(error)})
     tested = frame[test]
     risks = {key: model.predict(tested) for key, model in models.items() if len(tested)}
-    curve = (
-        risks_by_size(patients.frame, samples[0], tested, chosen, settings)
-        if task.by_size
-        else None
-    )
+    curve = risks_by_size(patients, tested, chosen, settings) if task.by_size else None
     errors = None
     if task.profile:
         errors = standard_errors(patients, chosen, models, task.profile, settings)

@@ -8,11 +8,10 @@ import pandas as pd
 from scipy.special import expit
 
 from riskcore.arrays import Bools, Floats
-from riskcore.models.additive import fit_additive
+from riskcore.models.additive import Additive, fit_additive
 from riskcore.models.encoding import Encoding
-from riskcore.models.filling import to_learn_from
-from riskcore.models.sample import Sample
-from riskcore.models.selection import choose_predictors
+from riskcore.models.selection import additive_on, choose_predictors
+from riskcore.models.training_set import TrainingSet
 from riskcore.study.settings import Settings
 from riskcore.validation import measures
 from riskcore.validation.estimates import Estimate
@@ -41,10 +40,10 @@ class Selection:
     sizes: tuple[Size, ...]
 
 
-def chosen_for(frame: pd.DataFrame, sample: Sample, settings: Settings) -> list[str]:
+def chosen_for(patients: TrainingSet, settings: Settings) -> list[str]:
     if (most := settings.max_predictors) is None:
-        return list(frame.columns)
-    return choose_predictors(frame, sample, most, settings.forced_in, settings.learn_missing)
+        return list(patients.frame.columns)
+    return choose_predictors(patients, most, settings.forced_in)
 
 
 def sizes_to_try(most: int, candidates: int) -> list[int]:
@@ -55,21 +54,23 @@ def sizes_to_try(most: int, candidates: int) -> list[int]:
 
 
 def risks_by_size(
-    train: pd.DataFrame, sample: Sample, test: pd.DataFrame, chosen: list[str], settings: Settings
+    patients: TrainingSet, test: pd.DataFrame, chosen: list[str], settings: Settings
 ) -> Floats:
     """The test patients' risks, one column for each of `sizes_to_try`."""
-    sizes = sizes_to_try(settings.max_predictors or len(chosen), train.shape[1])
-    longest = max([len(chosen), *sizes[:-1]])
-    order = choose_predictors(train, sample, longest, chosen, settings.learn_missing)
+    sizes = sizes_to_try(settings.max_predictors or len(chosen), patients.frame.shape[1])
+    order = choose_predictors(patients, max([len(chosen), *sizes[:-1]]), chosen)
+    whole, sample = patients.encoding, patients.samples[0]
     rows = sample.subsample(_MOST_ROWS, settings.seed)
-    whole, train = to_learn_from(train, sample, settings.learn_missing)
-    columns = []
-    for names in (*(order[:size] for size in sizes[:-1]), whole.names):
-        encoding = Encoding(tuple(whole[name] for name in sorted(names)))
-        fit = fit_additive(encoding, encoding.locate(train.iloc[rows]), sample.take(rows))
-        scores = fit.basis.slot_scores(fit.coefficients)
-        columns.append(expit(encoding.score(scores, encoding.locate(test)) + sample.tilt))
-    return np.column_stack(columns)
+    part = sample.take(rows)
+
+    def risk(fit: Additive) -> Floats:
+        encoding, scores = fit.basis.encoding, fit.basis.slot_scores(fit.coefficients)
+        return expit(encoding.score(scores, encoding.locate(test)) + sample.tilt)
+
+    seen = patients.seen[order].iloc[rows]
+    encodings = (Encoding(tuple(whole[name] for name in sorted(order[:n]))) for n in sizes[:-1])
+    fewer = [risk(fit_additive(each, each.locate(seen), part)) for each in encodings]
+    return np.column_stack([*fewer, risk(additive_on(patients, rows))])
 
 
 def summarise_choice(
