@@ -40,7 +40,7 @@ class _Fitted:
     learner: Learner
     depth: int  # of the node whose patients it was fitted to
     coefficients: Floats
-    risk: Floats  # of every patient
+    risk: Floats  # of the patients in V1
 
 
 class PublishedGrower:
@@ -53,13 +53,15 @@ class PublishedGrower:
         training = division == S
         self.basis = Basis.fit(encoding, positions[training], sample.take(training), curves=False)
         self._design = self.basis.design(positions)
+        self._v1 = np.flatnonzero(division == V1)
+        self._v1_design, self._v1_sample = self._design.take(self._v1), sample.take(self._v1)
         self._penalty = np.r_[np.full(self._design.width - 1, RIDGE), 1 / FREE]
         self._candidates = Candidates(encoding, positions, sample.count, FEWEST_IN_S)
         self._nodes: list[Node] = []
 
     def grow(self, max_depth: int) -> Tree:
         everyone = np.ones(len(self._sample), dtype=bool)
-        fitted = self._fit(everyone, 0)
+        fitted = self._fit(everyone, 0, [])
         self._nodes = []
         self._add(None, True, everyone, [], [self._best(fitted, everyone)], fitted, max_depth)
         return Tree(tuple(self._nodes))
@@ -88,15 +90,15 @@ class PublishedGrower:
         for candidate in self._worth_trying(inside, own) if len(path) <= max_depth else ():
             holds = self._candidates.holds(candidate)
             sides = (inside & ~holds, inside & holds)
-            options = [available + self._fit(side, len(path)) for side in sides]
+            options = [available + self._fit(side, len(path), available) for side in sides]
             for pair in self._pairs(options, sides):
-                loss = self._judge(np.where(holds, pair[1].risk, pair[0].risk), inside)
+                loss = self._judge(np.where(holds[self._v1], pair[1].risk, pair[0].risk), inside)
                 if loss < least:
                     best = (candidate, sides, options, pair)
                     least = loss - 1e-10
         if best is None:
             rows = inside & (self._division == V2)
-            risks = np.column_stack([predictor.risk[rows] for predictor in chosen])
+            risks = np.column_stack([self._risk(predictor)[rows] for predictor in chosen])
             found = path_weights(risks, self._sample.y[rows], self._sample.weight[rows], self._loss)
             self._nodes[-1] = replace(self._nodes[-1], weights=tuple(found.tolist()))
             return
@@ -118,8 +120,12 @@ class PublishedGrower:
         return min(predictors, key=lambda predictor: self._judge(predictor.risk, inside))
 
     def _judge(self, risk: Floats, inside: Bools) -> float:
-        rows = inside & (self._division == V1)
-        return loss_of(self._loss, self._sample.y[rows], risk[rows], self._sample.weight[rows])
+        rows, sample = inside[self._v1], self._v1_sample
+        return loss_of(self._loss, sample.y[rows], risk[rows], sample.weight[rows])
+
+    def _risk(self, predictor: _Fitted) -> Floats:
+        """Of every patient."""
+        return to_risk(predictor.learner, self._design.times(predictor.coefficients))
 
     def _worth_trying(self, inside: Bools, own: _Fitted) -> list[int]:
         """Every split with sides large enough or, on a large input, the best by a score test."""
@@ -134,7 +140,7 @@ class PublishedGrower:
             return [*map(int, large)]
         rows = np.flatnonzero(inside & (self._division == S))
         dense = self._design.dense[rows]
-        gradient = dense * (sample.weight * (sample.y - own.risk))[rows, None]
+        gradient = dense * (sample.weight * (sample.y - self._risk(own)))[rows, None]
         share = met[large, :1] / sizes[:, 0].sum()
         contrast = self._candidates.totals(gradient, rows)[large] - share * gradient.sum(axis=0)
         spread = Design.of(gradient).gram(np.ones(len(rows))) + RIDGE * np.eye(dense.shape[1])
@@ -143,19 +149,22 @@ class PublishedGrower:
         _, first = np.unique(self._candidates.column[order], return_index=True)
         return sorted(map(int, order[np.sort(first)][:_SHORTLIST]))
 
-    def _fit(self, inside: Bools, depth: int) -> list[_Fitted]:
-        rows = inside & (self._division == S)
+    def _fit(self, inside: Bools, depth: int, above: list[_Fitted]) -> list[_Fitted]:
+        """Fits each learner, starting from its nearest fit among those `above`."""
+        start = {each.learner: each.coefficients for each in above}.get
+        rows = np.flatnonzero(inside & (self._division == S))
         sample = self._sample.take(rows)
         design = self._design.take(rows)
         fitted: dict[Learner, Floats] = {}
         linear, logistic = Linear(sample.y, sample.weight), Logistic(sample.y, sample.weight)
         fitted["linear"] = fit_ridge(design, linear, self._penalty, steps=1).coefficients
-        fitted["logistic"] = fit_ridge(design, logistic, self._penalty, tolerance=1e-5).coefficients
+        fit = fit_ridge(design, logistic, self._penalty, start("logistic"), tolerance=1e-5)
+        fitted["logistic"] = fit.coefficients
         if sample.horizon and sample.is_plain and sample.y.any() and (cox := sample.cox()):
-            fit = fit_ridge(design, cox, self._penalty, tolerance=1e-5)
+            fit = fit_ridge(design, cox, self._penalty, start("cox"), tolerance=1e-5)
             fitted["cox"] = fit.coefficients
             fitted["cox"][-1] += cox.log_cumulative_hazard(fit.score, sample.horizon)
         return [
-            _Fitted(learner, depth, found, to_risk(learner, self._design.times(found)))
+            _Fitted(learner, depth, found, to_risk(learner, self._v1_design.times(found)))
             for learner, found in fitted.items()
         ]
