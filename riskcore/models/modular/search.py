@@ -32,6 +32,7 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
+from scipy import sparse
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.models.candidates import Candidates
@@ -62,11 +63,11 @@ class Costs:
 
 @dataclass(frozen=True)
 class _Contexts:
-    """What the other modules leave for one more to explain. All but `costs` are for each patient."""
+    """What the other modules leave for one more to explain."""
 
-    context: Ints
-    excess: Floats
-    variance: Floats
+    context: Ints  # each patient's
+    contexts: int
+    spread: Floats  # each patient's excess and variance
     costs: Floats  # of each candidate, beside those modules
 
 
@@ -89,6 +90,8 @@ class Search:
         self._extended: dict[object, Found] = {}
         self._contexts: dict[frozenset[Found], _Contexts] = {}
         self._holds = cache(candidates.holds)
+        self._everyone = np.ones(len(weight), dtype=bool)
+        self._by_cell: dict[int, sparse.csc_array] = {}
         self._scores: dict[frozenset[Found], float] = {}
 
     def run(self, start: list[Found], room: int, rebuilds: int, seed: int) -> list[Found]:
@@ -131,7 +134,7 @@ class Search:
     def effect(self, module: Found, modules: list[Found]) -> float:
         """The events with the module on, less those that the other modules' rows lead one to expect."""
         others = [other for other in modules if other is not module]
-        return float(self._beside(others).excess @ module.on)
+        return float(self._beside(others).spread[:, 0] @ module.on)
 
     def agreement(self, condition: int, module: Found) -> float:
         holds = self._candidates.holds(condition)
@@ -188,64 +191,73 @@ class Search:
     def _beside(self, others: list[Found]) -> _Contexts:
         if (key := frozenset(others)) not in self._contexts:
             row = self._row(others)
-            rate = self.risk(others)
+            events, weight = self._totals(row)
+            rate = ratio(events, weight)[row]
             used = [c for module in others for c in module.conditions]
             column = self._candidates.column
             shared = np.bincount(column[used], minlength=column[-1] + 1)[column] > 0
             costs = self._costs.conditions + self._costs.shared_column * shared
             costs[used] = np.inf
-            context = (np.cumsum(np.bincount(row) > 0) - 1)[row]
+            number = np.cumsum(np.bincount(row) > 0)
             expected = self._weight * rate
-            excess, variance = self._events - expected, expected * (1 - rate)
-            self._contexts[key] = _Contexts(context, excess, variance, costs)
+            spread = np.column_stack([self._events - expected, expected * (1 - rate)])
+            self._contexts[key] = _Contexts(number[row] - 1, int(number[-1]), spread, costs)
         return self._contexts[key]
 
     def _best_module(self, others: list[Found], kept: tuple[int, ...]) -> Found:
         beside = self._beside(others)
         states = 1 << len(kept)
-        state = np.zeros(len(self._weight), dtype=np.int64)
+        state = np.zeros(len(self._weight), dtype=np.int32)
         for bit, condition in enumerate(kept):
-            state += self._holds(condition) * (1 << bit)
-        excess, variance = (
-            np.hstack([np.bincount(state, x, states) - met, met])
-            for x in (beside.excess, beside.variance)
-            for met in [self._candidates.totals_by(state, states, x)]
-        )
+            state |= np.left_shift(self._holds(condition), bit, dtype=np.int32)
+        # Each is conditions × states, in which the further condition is the highest bit.
+        excess, variance = spread = np.empty((2, len(self._candidates), 2 * states))
+        met = self._candidates.totals_by(state, states, beside.spread).transpose(2, 0, 1)
+        whole = np.array([np.bincount(state, each, states) for each in beside.spread.T])
+        spread[..., states:] = met
+        np.subtract(whole[:, None], met, out=spread[..., :states])
+        total = whole[1].sum()
         further = np.where(self._candidates.column == self._barred, np.inf, beside.costs)
         further[list(kept)] = np.inf
-        promise = (_best_threshold(excess, variance) - further).round(8)
-        options = np.argsort(-promise, kind="stable")[:_CONDITIONS_TRIED]
-        cuts = simple_cuts(len(kept) + 1)
-        uses = cuts.directions != 0
+        promise = _best_threshold(excess, variance, total) - further
+        options = _least(-promise, _CONDITIONS_TRIED)
+        tables, uses = _formulas(len(kept) + 1)
         of_further = np.where(uses[:, -1], further[options, None], 0)
         costs = uses[:, :-1] @ beside.costs[list(kept)] + of_further
-        on_excess, on_variance = (x[options] @ cuts.tables.T for x in (excess, variance))
-        rough = _gain(on_excess, on_variance, variance[0].sum())
-        tried = np.argsort((costs - rough).round(8), kind="stable")[:, :_FORMULAS_TRIED]
-        contexts = int(beside.context.max()) + 1
-        cell = state * contexts + beside.context
-        cells = [cell + self._holds(option) * (states * contexts) for option in options]
-        counts = (
-            np.array([np.bincount(each, x, 2 * states * contexts) for each in cells], dtype=float)
-            for x in (self._weight, self._events)
-        )
-        patients, events = (each.reshape(len(options), -1, contexts) for each in counts)
-        fits = cut_likelihoods(cuts.tables[tried], patients, events)
-        fits -= np.take_along_axis(costs, tried, axis=1)
-        place, rank = np.unravel_index(fits.round(8).argmax(), fits.shape)
+        on_excess, on_variance = spread[:, options] @ tables.T
+        tried = _least(costs - _gain(on_excess, on_variance, total), _FORMULAS_TRIED)
+        fits = cut_likelihoods(tables[tried], *self._counts(beside, state, states, options))
+        fits -= costs[np.arange(len(options))[:, None], tried]
+        place, rank = divmod(int(fits.round(8).argmax()), fits.shape[1])
         if np.isinf(fits[place, rank]):  # no condition is left
             return Found((), (False,), np.zeros(len(state), dtype=bool))
-        table = cuts.tables[tried[place, rank]]
+        table = tables[tried[place, rank]] > 0
         kept = (*kept, int(options[place]))
-        inputs = sorted(np.flatnonzero(uses[tried[place, rank]]).tolist(), key=kept.__getitem__)
+        inputs = sorted(uses[tried[place, rank]].nonzero()[0].tolist(), key=kept.__getitem__)
         conditions = tuple(kept[bit] for bit in inputs)
-        on = table[state + self._holds(kept[-1]) * states]
+        on = table.take(state + self._holds(kept[-1]) * states)
         return Found(conditions, tuple(on_inputs(table, inputs).tolist()), on)
 
+    def _counts(self, beside: _Contexts, state: Ints, states: int, options: Ints) -> Floats:
+        """The weight and the events, with each further condition: 2 × options × states × contexts."""
+        cells = states * beside.contexts
+        if cells not in self._by_cell:  # making a matrix takes longer than filling and using it
+            values = np.column_stack([self._weight, self._events]).ravel()
+            entries = (values, np.zeros(len(values), dtype=int), np.arange(0, len(values) + 1, 2))
+            self._by_cell[cells] = sparse.csc_array(entries, (2 * cells, len(state)))
+        matrix = self._by_cell[cells]
+        matrix.indices[::2] = cell = state * beside.contexts + beside.context
+        matrix.indices[1::2] = cell + cells
+        holds = np.array([*map(self._holds, options.tolist()), self._everyone])
+        totals = (matrix @ holds.T.astype(float, order="C")).reshape(2, cells, -1).swapaxes(1, 2)
+        met, whole = totals[:, :-1], totals[:, -1:]
+        both = np.concatenate([whole - met, met], axis=-1)
+        return both.reshape(2, len(options), 2 * states, beside.contexts)
+
     def _row(self, modules: list[Found]) -> Ints:
-        row = self._given_row
-        for module in modules:
-            row = 2 * row + module.on
+        row = self._given_row << len(modules)
+        for bit, module in enumerate(reversed(modules)):
+            row |= module.on.view(np.uint8) << bit
         return row
 
     def _totals(self, row: Ints) -> list[Floats]:
@@ -253,13 +265,25 @@ class Search:
         return [np.bincount(row, each).astype(float) for each in (self._events, self._weight)]
 
 
+@cache
+def _formulas(inputs: int) -> tuple[Floats, Bools]:
+    """The simple formulas' truth tables, and which inputs each uses."""
+    cuts = simple_cuts(inputs)
+    return cuts.tables.astype(float), cuts.directions != 0
+
+
+def _least(values: Floats, count: int) -> Ints:
+    """Where the least values of each line are. Of those that differ by rounding error alone, the first wins."""
+    return values.round(8).argsort(kind="stable")[..., :count]
+
+
 def _gain(excess: Floats, variance: Floats, total: float) -> Floats:
-    return excess**2 / (2 * variance * (total - variance).clip(0) / (total + 1e-9) + 1e-3)
+    return excess**2 / (variance * np.maximum(total - variance, 0) * (2 / (total + 1e-9)) + 1e-3)
 
 
-def _best_threshold(excess: Floats, variance: Floats) -> Floats:
+def _best_threshold(excess: Floats, variance: Floats, total: float) -> Floats:
     """Each condition's best rough gain from a cut of the states in order. Both are conditions × states."""
-    order = np.argsort(excess / (variance + 1e-6), axis=1, kind="stable")[:, :-1].T
-    flat = order + np.arange(len(excess)) * excess.shape[1]
-    low_excess, low_variance = (x.ravel()[flat].cumsum(axis=0) for x in (excess, variance))
-    return _gain(low_excess, low_variance, variance[0].sum()).max(axis=0)
+    states = excess.shape[1]
+    order = (excess / (variance + 1e-6)).argsort().T + np.arange(0, excess.size, states)
+    running = np.tri(states - 1, states)
+    return _gain(running @ excess.take(order), running @ variance.take(order), total).max(axis=0)

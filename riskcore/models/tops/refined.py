@@ -83,13 +83,13 @@ class RefinedGrower:
             found = {leaf: s for leaf, s in best.items() if s}
             if not found:
                 if not splits and search.closest is not None:
-                    closest = self._candidates.conditions[search.closest]
+                    closest = self._candidates[search.closest]
                 break
             leaf = max(found, key=lambda leaf: found[leaf].evidence)
             split = found.pop(leaf)
             part = parts[leaf]
             holds = self._candidates.holds(split.candidate)
-            condition = self._candidates.conditions[split.candidate]
+            condition = self._candidates[split.candidate]
             children = [len(parts), len(parts) + 1]
             for child, met in zip(children, (False, True), strict=True):
                 sides = part.sides | {len(fits) - 1: met - split.share}
