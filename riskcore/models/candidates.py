@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
 from riskcore.arrays import Bools, Floats, Ints
@@ -32,7 +33,7 @@ class Candidates:
         """
         self._encoding = encoding
         self._slots = int(encoding.starts[-1])
-        self._slot = np.ascontiguousarray(positions, dtype=np.int32)
+        self._slot: NDArray[Any] = np.ascontiguousarray(positions, dtype=np.int32)
         self._slot += encoding.starts[:-1]
         self._by_cell: dict[int, tuple[Ints, sparse.csc_array]] = {}
         asked = [list(_questions(each, with_gaps)) for each in encoding.predictors]
@@ -81,7 +82,9 @@ class Candidates:
 
     def totals(self, values: Floats, rows: Ints) -> Floats:
         """Sums each column of `values` under each condition. It has a line for each of `rows`."""
-        return np.asarray(self._member @ (_occupied(self._slot[rows], self._slots) @ values))
+        return np.asarray(
+            self._member @ (_occupied(self._slot[rows], self._slots, values.dtype) @ values)
+        )
 
     def sums(self, values: Floats) -> Floats:
         """`values`, one a patient, summed under each condition. It is quick when called again and again."""
@@ -102,10 +105,10 @@ class Candidates:
         return np.asarray(self._member @ by_slot).reshape(len(self), cells, -1)
 
 
-def _occupied(slot: Ints, slots: int) -> sparse.csc_array:
+def _occupied(slot: Ints, slots: int, dtype: DTypeLike = float) -> sparse.csc_array:
     """Slots × patients, with 1 where a patient stands."""
     pointers = np.arange(0, slot.size + 1, slot.shape[1], dtype=slot.dtype)
-    return sparse.csc_array((np.ones(slot.size), slot.ravel(), pointers), (slots, len(slot)))
+    return sparse.csc_array((np.ones(slot.size, dtype), slot.ravel(), pointers), (slots, len(slot)))
 
 
 def _questions(predictor: Encoder, with_gaps: bool) -> Iterator[_Question]:

@@ -5,14 +5,14 @@ for its predictor. Strong predictors thus escape the shrinkage that silences wea
 search over a grid and no patients set aside.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from riskcore.arrays import Floats, Ints
 from riskcore.stats.design import Design
-from riskcore.stats.likelihoods import Likelihood
-from riskcore.stats.solver import Cholesky, Fit, fit_ridge
+from riskcore.stats.likelihoods import Cox, Likelihood
+from riskcore.stats.solver import Fit, fit_ridge
 
 FREE = 1e4  # the prior variance of a coefficient that is not to be shrunk
 _GUESS_IS_WORTH = 4.0  # well-determined coefficients; it steadies the scales of small groups
@@ -28,14 +28,16 @@ class Prior:
 
 
 def fit_shrunken(design: Design, likelihood: Likelihood, prior: Prior, start: Floats) -> Fit:
+    if isinstance(likelihood, Cox):  # it says nothing of an intercept, so the prior must hold that
+        prior = replace(prior, guess=np.minimum(prior.guess, 1))
     variance = prior.guess
     family_scale = np.ones(design.width)
     fit = fit_ridge(design, likelihood, 1 / variance, start, steps=2)
     for _ in range(_ROUNDS):
         # The loss is taken as quadratic here, so an update never touches the patients.
-        pull = fit.information @ fit.coefficients + design.total(likelihood.residual(fit.score))
-        for _ in range(_UPDATES_A_ROUND):
-            factor = Cholesky.of(fit.information, 1 / variance)
+        pull = fit.curvature.times(fit.coefficients) + design.total(likelihood.residual(fit.score))
+        for update in range(_UPDATES_A_ROUND):
+            factor = fit.curvature.factor(1 / variance) if update else fit.factor
             squares = factor.solve(pull) ** 2 / prior.guess
             determined = np.maximum(1 - factor.inverse_diagonal() / variance, 0)
             kind_scale = _scale(prior.kinds, squares / family_scale, determined)

@@ -12,7 +12,10 @@ _BLOCK_ROWS = 8192  # keeps the weighted copy in `gram` small, however many pati
 
 @dataclass(frozen=True)
 class Design:
-    """A design matrix: the sparse columns of `rare`, then those of `dense`."""
+    """A design matrix: the sparse columns of `rare`, then those of `dense`.
+
+    Both may be in single precision. Scores and totals are always given in double.
+    """
 
     rare: sparse.csr_array
     dense: Floats
@@ -20,7 +23,7 @@ class Design:
     @classmethod
     def of(cls, dense: Floats) -> "Design":
         """A matrix with dense columns alone."""
-        return cls(sparse.csr_array((len(dense), 0)), dense)
+        return cls(sparse.csr_array((len(dense), 0), dtype=dense.dtype), dense)
 
     @property
     def width(self) -> int:
@@ -33,32 +36,35 @@ class Design:
 
     def extend(self, columns: Floats) -> "Design":
         """Adds dense columns at the end."""
-        return Design(self.rare, np.hstack([self.dense, columns]))
+        return Design(self.rare, np.hstack([self.dense, columns], dtype=self.dense.dtype))
 
     def times(self, coefficients: Floats) -> Floats:
         """X·coefficients."""
         split = self.rare.shape[1]
+        coefficients = self._like(coefficients)
         product = self.dense @ coefficients[split:]
-        return product + self.rare @ coefficients[:split] if split else product
+        if split:
+            product += self.rare @ coefficients[:split]
+        return np.asarray(product, dtype=float)
 
     def total(self, values: Floats) -> Floats:
         """Xᵀ·values."""
-        product = self.dense.T @ values
-        return np.concatenate([self.rare.T @ values, product]) if self.rare.shape[1] else product
+        values = self._like(values)
+        parts = [self.rare.T @ values] if self.rare.shape[1] else []
+        return np.concatenate([*parts, self.dense.T @ values], dtype=float)
 
     def totals_by(self, group: Ints, groups: int, values: Floats) -> Floats:
         """Xᵀ·values within each group, one line a group."""
-        member = sparse.csc_array((values, group, np.arange(len(group) + 1)), (groups, len(group)))
-        product = np.asarray(member @ self.dense)
-        if not self.rare.shape[1]:
-            return product
-        return np.hstack([(member @ self.rare).toarray(), product])
+        entries = (self._like(values), group, np.arange(len(group) + 1))
+        member = sparse.csc_array(entries, (groups, len(group)))
+        parts = [(member @ self.rare).toarray()] if self.rare.shape[1] else []
+        return np.hstack([*parts, np.asarray(member @ self.dense)])
 
     def gram(self, weight: Floats) -> Floats:
         """Xᵀ·diag(weight)·X, for weights that are not negative."""
         split = self.rare.shape[1]
-        gram = np.zeros((self.width, self.width))
-        root = np.sqrt(weight)[:, None]
+        gram = np.zeros((self.width, self.width), self.dense.dtype)
+        root = self._like(np.sqrt(weight))[:, None]
         for start in range(0, len(weight), _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)
             block = self.dense[rows] * root[rows]
@@ -70,3 +76,7 @@ class Design:
             gram[:split, split:] = weighted.T @ self.dense
             gram[split:, :split] = gram[:split, split:].T
         return gram
+
+    def _like(self, values: Floats) -> Floats:
+        """In the design's precision, or NumPy would copy the design into theirs."""
+        return values.astype(self.dense.dtype, copy=False)

@@ -15,12 +15,17 @@ def roundest(low: float, high: float) -> float:
     """The number from `low` to `high` with the fewest digits, a final 5 counting as half a digit."""
     if low <= 0 <= high:
         return 0.0
+    if low == high:
+        return low
     top = math.ceil(math.log10(max(abs(low), abs(high))))
+    middle, reach = low / 2 + high / 2, high / 2 - low / 2 + 1e-13 * max(abs(low), abs(high))
     for exponent in range(top, max(top - 12, -300), -1):
         for multiple in (5, 1):
             step = multiple * 10.0**exponent
-            value = float(f"{round((low / 2 + high / 2) / step) * multiple}e{exponent}")
-            if low <= value <= high:
+            steps = round(middle / step)
+            if abs(steps * step - middle) > reach:
+                continue
+            if low <= (value := float(f"{steps * multiple}e{exponent}")) <= high:
                 return value
     return low
 
@@ -37,14 +42,15 @@ class Percentiles:
     """
 
     def __init__(self, values: Floats, weight: Floats) -> None:
-        order = np.argsort(values)
-        self._values = values[order]
-        self._ranks = np.cumsum(weight[order])
+        if weight.min() < weight.max():
+            weight = weight[np.argsort(values)]
+        self._values = np.sort(values)
+        self._ranks = np.cumsum(weight)
         self._total = float(self._ranks[-1])
 
     def median(self) -> float:
         """A round value within a percentile of the median."""
-        value = self._near(self._total / 2, 0.01)
+        (value,) = self._near([self._total / 2], 0.01)
         room = min(self._room(value) / 2, abs(value) / 500)
         return roundest(value - room, value + room) if _is_long(value) else value
 
@@ -52,14 +58,14 @@ class Percentiles:
         """A round value within a percentile of `share`, and clear of the extreme patients."""
         safe = min(FEWEST_PATIENTS, self._total / 2)
         rank = min(max(share * self._total, safe), self._total + 1 - safe)
-        return self._cut(self._near(rank, max(0.01, 1 / self._total)))
+        return self._cut(*self._near([rank], max(0.01, 1 / self._total)))
 
     def grid(self) -> Floats:
         """The 1st, 5th, 10th, … 95th and 99th percentiles, without repeats."""
         low, high = self._outer()
-        inner = [self._near(self._total * step / 20, 0.025) for step in range(1, 20)]
-        found = np.unique(np.clip([low, *inner, high], low, high))
-        return np.unique([self._cut(each) for each in found.tolist()])
+        inner = self._near([self._total * step / 20 for step in range(1, 20)], 0.025)
+        found = {min(max(each, low), high) for each in (low, *inner, high)}
+        return np.array(sorted(set(map(self._cut, found))))
 
     def ends(self) -> tuple[float, float]:
         """The 1st and 99th percentiles. The patients who stand at either are inside them."""
@@ -69,23 +75,24 @@ class Percentiles:
     def _outer(self) -> tuple[float, float]:
         safe = min(FEWEST_PATIENTS - 1.0, 0.05 * self._total)  # keeps clear of the extreme patients
         for rank, slack in ((max(0.01 * self._total, safe), 0.004), (safe, 0.0)):
-            low, high = self._near(rank + 1, slack), self._near(self._total - rank, slack)
+            low, high = self._near([rank + 1, self._total - rank], slack)
             if low != high:  # else a rare flag, or a measurement that is nearly always zero
                 break
         return low, high
 
-    def _near(self, rank: float, slack: float) -> float:
+    def _near(self, ranks: list[float], slack: float) -> list[float]:
         reach = max(slack * self._total, min(0.5, 0.01 * self._total))
-        return roundest(self._ranked(rank - reach), self._ranked(rank + reach))
+        ends = self._ranked([rank + side for rank in ranks for side in (-reach, reach)])
+        return list(map(roundest, ends[::2], ends[1::2]))
 
-    def _ranked(self, rank: float) -> float:
-        place = min(int(np.searchsorted(self._ranks, rank - 1e-9)), len(self._values) - 1)
-        return limit_of(float(self._values[place]))[1]
+    def _ranked(self, ranks: list[float]) -> list[float]:
+        places = self._ranks.searchsorted(np.array(ranks) - 1e-9)
+        return [limit_of(each)[1] for each in self._values.take(places, mode="clip").tolist()]
 
     def _room(self, value: float) -> float:
         """How far a long number may move: a hundredth of the spread, and a tenth of itself."""
-        spread = self._ranked(0.99 * self._total) - self._ranked(0.01 * self._total)
-        return min((spread or math.inf) / 100, abs(value) / 10)
+        low, high = self._ranked([0.01 * self._total, 0.99 * self._total])
+        return min((high - low or math.inf) / 100, abs(value) / 10)
 
     def _cut(self, value: float) -> float:
         """Rounds a long number down, so that “at least this” still holds for those who have it.
@@ -96,6 +103,6 @@ class Percentiles:
             return value
         low = value - self._room(value)
         if below := int(np.searchsorted(self._values, value)):
-            passed = self._ranked(float(self._ranks[below - 1]) - 0.004 * self._total)
+            (passed,) = self._ranked([float(self._ranks[below - 1]) - 0.004 * self._total])
             low = max(low, math.nextafter(passed, math.inf))
         return roundest(min(low, value), value)

@@ -49,9 +49,14 @@ def simple_formulas(inputs: int) -> tuple[tuple[Formula, ...], Bools]:
     answers = bits(inputs)
     for size in range(1, inputs + 1):
         for used in combinations(range(inputs), size):
+            plain = _arrangements([Literal(each, True) for each in used])
+            tables = np.array([formula.holds(answers) for formula in plain])
             for signs in product((True, False), repeat=size):
-                for formula in _arrangements(list(map(Literal, used, signs))):
-                    found.setdefault(formula.holds(answers).tobytes(), formula)
+                literals = list(map(Literal, used, signs))
+                turned = sum(1 << each.input for each in literals if not each.met)
+                signed = tables.take(np.arange(len(answers)) ^ turned, axis=1)
+                for formula, table in zip(_arrangements(literals), signed, strict=True):
+                    found.setdefault(table.tobytes(), formula)
     return tuple(found.values()), np.array([np.frombuffer(table, dtype=bool) for table in found])
 
 

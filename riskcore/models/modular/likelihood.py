@@ -12,11 +12,7 @@ def log_likelihood(events: Floats, patients: Floats) -> Floats:
     return events * np.log(rate) + without * np.log(1 - rate + 1e-300)
 
 
-def cut_likelihoods(cuts: Bools, patients: Floats, events: Floats) -> Floats:
+def cut_likelihoods(cuts: Bools | Floats, patients: Floats, events: Floats) -> Floats:
     """The log-likelihood of each cut of a module's states. The last axes are state and context."""
-    on = cuts.astype(float)
-    on_events, on_patients = on @ events, on @ patients
-    off_events = events.sum(axis=-2, keepdims=True) - on_events
-    off_patients = patients.sum(axis=-2, keepdims=True) - on_patients
-    both = log_likelihood(on_events, on_patients) + log_likelihood(off_events, off_patients)
-    return both.sum(axis=-1)
+    sides = np.array([cuts, 1 - cuts], dtype=float)
+    return log_likelihood(sides @ events, sides @ patients).sum(axis=(0, -1))

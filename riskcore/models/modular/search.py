@@ -207,9 +207,9 @@ class Search:
     def _best_module(self, others: list[Found], kept: tuple[int, ...]) -> Found:
         beside = self._beside(others)
         states = 1 << len(kept)
-        state = np.zeros(len(self._weight), dtype=np.int32)
+        state = np.zeros(len(self._weight), dtype=np.int64)
         for bit, condition in enumerate(kept):
-            state |= np.left_shift(self._holds(condition), bit, dtype=np.int32)
+            state |= self._holds(condition).view(np.uint8) << bit
         # Each is conditions × states, in which the further condition is the highest bit.
         excess, variance = spread = np.empty((2, len(self._candidates), 2 * states))
         met = self._candidates.totals_by(state, states, beside.spread).transpose(2, 0, 1)

@@ -12,7 +12,6 @@ from riskcore.models.modular.risks import Expectation, pattern_of
 from riskcore.models.sample import Sample
 from riskcore.models.training_set import TrainingSet
 from riskcore.stats.links import LEAST_RISK
-from riskcore.stats.solver import Cholesky
 from riskcore.stats.survival import ratio
 
 HALF_TRUST_AT = 3000  # patients of the rarer class, with whom the outcomes count as much as it does
@@ -63,7 +62,7 @@ class Teacher:
         total = np.bincount(row, pull, rows)
         held = total > 0
         terms = self.additive.design.totals_by(row, rows, pull)[held] / total[held, None]
-        found = (terms.T * Cholesky.of(fit.information, fit.penalty).solve(terms.T)).sum(axis=0)
+        found = (terms.T * fit.factor.solve(terms.T)).sum(axis=0)
         variance = np.full(rows, found.max())
         variance[held] = found
         return variance

@@ -22,7 +22,6 @@ from riskcore.models.sample import Sample
 from riskcore.models.selection import shortlist
 from riskcore.models.training_set import TrainingSet
 from riskcore.stats.percentiles import FEWEST_PATIENTS
-from riskcore.stats.solver import Cholesky
 
 _TIED_SHARE = 0.1  # of the patients, with one value
 _LEAST_COST = 0.1  # of an item, in log-likelihood
@@ -86,6 +85,6 @@ def _log_bayes_factor(teacher: Teacher) -> float:
     sample = teacher.sample.take(teacher.fitted_on)
     likelihood = sample.logistic()
     gain = likelihood.loss(np.full(len(sample), logit(sample.rate))) - likelihood.loss(fit.score)
-    volume = Cholesky.of(fit.information, fit.penalty).log_determinant()
+    volume = fit.factor.log_determinant()
     volume -= np.log(fit.penalty[:-1]).sum() + np.log(fit.information[-1, -1] + fit.penalty[-1])
     return float(gain - (fit.penalty @ fit.coefficients**2 + volume) / 2)

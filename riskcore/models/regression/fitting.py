@@ -16,7 +16,6 @@ from riskcore.models.shrinkage import Prior, fit_shrunken
 from riskcore.models.training_set import TrainingSet
 from riskcore.stats.design import Design
 from riskcore.stats.outcome import CompetingRisks
-from riskcore.stats.solver import Cholesky
 
 
 def _terms(encoding: Encoding, positions: Floats, sample: Sample) -> tuple[Basis, Design, Prior]:
@@ -30,7 +29,7 @@ def score_errors(encoding: Encoding, positions: Floats, samples: Sequence[Sample
     cox = max(samples, key=lambda each: each.horizon or 0).cox()
     start = np.zeros(design.width) if cox else flat_start(design, samples[0])
     fit = fit_shrunken(design, cox or samples[0].logistic(), prior, start)
-    covariance = Cholesky.of(fit.information, fit.penalty).solve(np.eye(design.width))
+    covariance = fit.factor.solve(np.eye(design.width))
     return basis.slot_errors(covariance, encoding.typical_positions)
 
 

@@ -11,10 +11,11 @@ from riskcore.arrays import Bools, Floats, Ints
 from riskcore.models.sample import Sample
 from riskcore.stats.design import Design
 from riskcore.stats.hazards import CoxScores
+from riskcore.stats.information import Cholesky
 from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.outcome import CompetingRisks, TimeToEvent
 from riskcore.stats.percentiles import FEWEST_PATIENTS
-from riskcore.stats.solver import Cholesky, fit_ridge
+from riskcore.stats.solver import fit_ridge
 
 _ALIASED = 1e-7  # the share of a column's spread that the earlier columns must leave unexplained
 _STILL_MOVING = 0.01  # in a patient's score, by a further step once the likelihood stops rising

@@ -20,9 +20,10 @@ from riskcore.models.specified.blueprint import Blueprint
 from riskcore.models.specified.variables import column_of, gaps
 from riskcore.preparation.formula import names_in
 from riskcore.stats.design import Design
+from riskcore.stats.information import Cholesky
 from riskcore.stats.likelihoods import Cox, Logistic
 from riskcore.stats.outcome import TimeToEvent
-from riskcore.stats.solver import Cholesky, fit_ridge
+from riskcore.stats.solver import fit_ridge
 
 _IMPUTATIONS = 20
 _IMPUTATIONS_OF_MANY = 10

@@ -30,6 +30,7 @@ its evidence exceeds `needed`, which the grower sets to log(allowed candidates) 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.models.additive import Additive
@@ -37,7 +38,8 @@ from riskcore.models.basis import TermKind
 from riskcore.models.candidates import Candidates
 from riskcore.models.sample import Sample
 from riskcore.stats.design import Design
-from riskcore.stats.solver import Cholesky, Fit
+from riskcore.stats.information import Cholesky
+from riskcore.stats.solver import Fit
 
 _MOST_OF_A_KIND = 40
 _FEWEST_OF_A_CLASS = 10  # patients with the event, and without it, on each side of a split
@@ -77,36 +79,35 @@ class Corrections:
         beta = root.fit.coefficients
         is_effect = kinds != TermKind.INTERCEPT
         many = np.bincount(predictors[is_effect], minlength=1) > 1
-        effects = np.where(is_effect[:, None], predictors[:, None] == np.flatnonzero(many), 0)
+        terms = np.flatnonzero(is_effect & many[predictors])
+        place = (np.cumsum(many) - 1)[predictors[terms]]
+        effects = sparse.csr_array((beta[terms], (place, terms)), (many.sum(), len(beta)))
         straight = np.isin(kinds, (TermKind.LINEAR, TermKind.FLAG, TermKind.LEVEL))
-        slopes = np.eye(len(beta))[:, straight]
-        scaled = effects * beta[:, None]
+        slopes = sparse.eye_array(len(beta), format="csr")[straight]
         groups = [
             (~is_effect)[:, None] * 1.0,
             (is_effect * beta)[:, None],
-            _strongest(scaled, _spread(scaled, root.fit)),
-            _strongest(slopes, _spread(slopes, root.fit) * (0.1 + beta[straight] ** 2)),
+            _strongest(effects, root.fit, 1),
+            _strongest(slopes, root.fit, 0.1 + beta[straight] ** 2),
         ]
         directions = np.hstack(groups)
         # Centring leaves the level of a subgroup's risk to the first correction alone.
         information = root.fit.information
         directions[-1, 1:] -= information[-1] @ directions[:, 1:] / information[-1, -1]
         kind = np.repeat(np.arange(len(groups)), [group.shape[1] for group in groups])
-        return cls(directions, root.design.times(directions), _PRIORS[:, kind])
+        values = root.design.times(directions).astype(root.design.dense.dtype, copy=False)
+        return cls(directions, values, _PRIORS[:, kind])
 
     def columns(self, inside: Bools, met: Bools, share: float) -> Floats:
         """Design columns that move the two sides of a split apart and leave their mean alone."""
-        return self.values * (inside * (met - share))[:, None]
+        return self.values * (inside * (met - share)).astype(self.values.dtype)[:, None]
 
 
-def _spread(directions: Floats, fit: Fit) -> Floats:
-    """The variance of the score along each direction, up to a constant."""
-    moved = fit.information @ directions
-    return (directions * moved).sum(axis=0) - moved[-1] ** 2 / fit.information[-1, -1]
-
-
-def _strongest(directions: Floats, strengths: Floats) -> Floats:
-    return directions[:, np.argsort(-strengths, kind="stable")[:_MOST_OF_A_KIND]]
+def _strongest(directions: sparse.csr_array, fit: Fit, worth: Floats | float) -> Floats:
+    """Of these lines, as columns, those along which the score's variance times `worth` is greatest."""
+    moved = directions @ fit.information
+    spread = directions.multiply(moved).sum(axis=1) - moved[:, -1] ** 2 / fit.information[-1, -1]
+    return directions[np.argsort(-spread * worth, kind="stable")[:_MOST_OF_A_KIND]].toarray().T
 
 
 class SplitSearch:
@@ -127,7 +128,7 @@ class SplitSearch:
         self._residual = likelihood.residual(fit.score)
         self._curvature = likelihood.curvature(fit.score)
         self._classes = likelihood.weight[:, None] * np.c_[sample.y, 1 - sample.y]
-        self._factor = Cholesky.of(fit.information, fit.penalty)
+        self._factor = fit.factor
         self.closest: int | None = None  # the best candidate of the latest search, even if too weak
 
     def best(self, inside: Bools, allowed: Bools, needed: float) -> Split | None:
@@ -141,8 +142,8 @@ class SplitSearch:
         if not shortlist:
             self.closest = int(order[0]) if np.isfinite(rough[order[0]]) else None
             return None
-        design = self._design if inside.all() else self._design.take(rows)
-        splits = [self._judge(c, share[c], rows, design) for c in shortlist]
+        whole = self._moments(rows)
+        splits = [self._judge(c, share[c], rows, whole) for c in shortlist]
         best = max(splits, key=lambda split: round(split.evidence, 6))
         self.closest = best.candidate
         return best if best.evidence > needed else None
@@ -151,9 +152,10 @@ class SplitSearch:
         """Every candidate's screening evidence, and its share s. Too small a side gives −∞."""
         values = self._corrections.values[rows]
         curvature = self._curvature[rows]
-        summed = np.c_[self._classes[rows], curvature, values * self._residual[rows, None]]
+        pulls = values * self._residual[rows, None].astype(values.dtype)
+        summed = np.hstack([self._classes[rows], curvature[:, None], pulls], dtype=values.dtype)
         met = self._candidates.totals(summed, rows)
-        whole = summed.sum(axis=0)
+        whole = summed.sum(axis=0, dtype=float)
         share = met[:, 2] / whole[2]
         contrast = met[:, 3:] - share[:, None] * whole[3:]
         gram = Design.of(values).gram(curvature)
@@ -166,14 +168,25 @@ class SplitSearch:
         fewest = np.minimum(met[:, :2], whole[:2] - met[:, :2]).min(axis=1)
         return np.where(fewest >= _FEWEST_OF_A_CLASS, evidence, -np.inf), share
 
-    def _judge(self, candidate: int, share: float, rows: Ints, design: Design) -> Split:
-        """A candidate's split with its Laplace log Bayes factor, under the best of the priors."""
-        side = self._candidates.holds(candidate)[rows] - share
-        columns = self._corrections.values[rows] * side[:, None]
-        weighted = columns * self._curvature[rows, None]
-        shared = design.total(weighted)
-        information = columns.T @ weighted - shared.T @ self._factor.solve(shared)
-        gradient = self._residual[rows] @ columns
+    def _moments(self, rows: Ints) -> Floats:
+        """Over these patients, Σ c·x·vᵀ, and below it Σ c·v·vᵀ and Σ r·v."""
+        values = self._corrections.values[rows]
+        weighted = values * self._curvature[rows, None].astype(values.dtype)
+        design = self._design if len(rows) == len(self._residual) else self._design.take(rows)
+        pull = self._residual[rows].astype(values.dtype) @ values
+        return np.vstack([design.total(weighted), values.T @ weighted, pull])
+
+    def _judge(self, candidate: int, share: float, rows: Ints, whole: Floats) -> Split:
+        """A candidate's split with its Laplace log Bayes factor, under the best of the priors.
+
+        Changing sides only changes the sign of z, so the sums are taken over the smaller one.
+        """
+        met = self._candidates.holds(candidate)[rows]
+        smaller, s = (met, share) if share < 0.5 else (~met, 1 - share)
+        side, width = self._moments(rows[smaller]), self._design.width
+        shared, gradient = side[:width] - s * whole[:width], side[-1] - s * whole[-1]
+        information = (1 - 2 * s) * side[width:-1] + s**2 * whole[width:-1]
+        information -= shared.T @ self._factor.solve(shared)
         splits = []
         for variance in self._corrections.variances:
             factor = Cholesky.of(information, 1 / variance)

@@ -59,7 +59,9 @@ def _refined(patients: TrainingSet, horizon: int, options: ToPsOptions, seed: in
     held_out = [fold == each for each in range(min(len(trees), FOLDS))]
     # So large a cohort hardly flatters a regression that was fitted to it.
     is_large = grower.subsampled
-    risk = trees[0].node_risk(0, encoding, positions) if is_large else grower.held_out(first)
+    risk = (
+        trees[0].node_risk(0, encoding, positions) if is_large else grower.held_out(first, [-1])[-1]
+    )
     return _boost(encoding, positions, sample, trees, held_out, [risk] * len(held_out), seed)
 
 

@@ -1,7 +1,8 @@
 """Growing the default tree: an additive root, and subgroups that correct it where they must."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,9 +15,10 @@ from riskcore.models.tops.model import Node, Tree
 from riskcore.models.tops.path_weights import path_weights
 from riskcore.models.training_set import TrainingSet
 from riskcore.stats.design import Design
+from riskcore.stats.information import Cholesky
 from riskcore.stats.likelihoods import Logistic
 from riskcore.stats.links import to_risk
-from riskcore.stats.solver import Cholesky, Fit, fit_ridge
+from riskcore.stats.solver import Fit, fit_ridge
 
 _BLOCK_ROWS = 30_000
 FOLDS = 5
@@ -116,7 +118,7 @@ class RefinedGrower:
             root = replace(nodes[0], weights=(1.0,))
             return Tree((root,), flexibility=flexibility, closest=growth.closest)
         stages = {growth.stage(index) for index in range(len(nodes))}
-        held_out = {stage: self.held_out(growth, stage) for stage in stages}
+        held_out = self.held_out(growth, stages)
         for leaf in growth.leaves:
             part = growth.parts[leaf]
             risks = np.column_stack([held_out[growth.stage(s)][part.inside] for s in part.path])
@@ -127,31 +129,38 @@ class RefinedGrower:
 
     def _flexibility(self, fit: Fit) -> float:
         """The trace of the hat matrix for the corrections, and for each predictor beyond its straight terms."""
-        freedom = 1 - fit.penalty * Cholesky.of(fit.information, fit.penalty).inverse_diagonal()
+        freedom = 1 - fit.penalty * fit.factor.inverse_diagonal()
         basis = self.root.basis
         width = len(basis.terms)
         is_straight = ~np.isin(basis.kinds, (TermKind.RANK, TermKind.CURVE))
         beyond = np.bincount(basis.predictors[:-1], (freedom[:width] - is_straight)[:-1])
         return round(float(beyond.clip(0).sum() + freedom[width:].sum()), 2)
 
-    def held_out(self, growth: Growth, stage: int = -1) -> Floats:
-        """Each patient's risk after one Newton step away from their fold."""
-        fit = growth.fits[stage]
-        whole = growth.design
-        design = Design(whole.rare, whole.dense[:, : len(fit.penalty) - whole.rare.shape[1]])
+    def held_out(self, growth: Growth, stages: Collection[int]) -> dict[int, Floats]:
+        """At each of these stages, each patient's risk after one Newton step away from their fold.
+
+        A stage's terms are the first of the last stage's, whose curvature serves for all.
+        """
         likelihood = self._sample.logistic()
-        residual = likelihood.residual(fit.score)
-        curvature = likelihood.curvature(fit.score)
+        last = growth.fits[-1]
+        curvature = likelihood.curvature(last.score)
         folds = [np.flatnonzero(self._fold == fold) for fold in range(FOLDS)]
-        designs = [design.take(rows) for rows in folds]
+        designs = [growth.design.take(rows) for rows in folds]
         grams = [part.gram(curvature[rows]) for part, rows in zip(designs, folds, strict=True)]
-        information = np.sum(grams, axis=0)
-        gradient = design.total(residual) - fit.penalty * fit.coefficients
-        score = fit.score.copy()
+        information = sum(grams[1:], grams[0])
+        fits = [growth.fits[stage] for stage in stages]
+        scores = np.column_stack([fit.score for fit in fits])
+        residuals = np.column_stack([likelihood.residual(fit.score) for fit in fits])
+        whole = growth.design.total(residuals)
         for rows, part, gram in zip(folds, designs, grams, strict=True):
-            factor = Cholesky.of(information - gram, fit.penalty)
-            score[rows] += part.times(factor.solve(gradient - part.total(residual[rows])))
-        return to_risk("additive", score)
+            factor = Cholesky.of(information - gram, last.penalty)
+            pulls, steps = whole - part.total(residuals[rows]), np.zeros_like(whole)
+            for fit, pull, step in zip(fits, pulls.T, steps.T, strict=True):
+                width = len(fit.penalty)
+                gradient = pull[:width] - fit.penalty * fit.coefficients
+                step[:width] = factor.leading(width).solve(gradient)
+            scores[rows] += part.times(steps)
+        return dict(zip(stages, to_risk("additive", scores).T, strict=True))
 
     def _refit(self, design: Design, before: Fit, split: Split) -> Fit:
         penalty = np.r_[before.penalty, 1 / split.variance]
@@ -168,37 +177,43 @@ class RefinedGrower:
         scale = evidence.sum() / self._sample.evidence.sum()
         # The added term steadies a level so rare that the subsample misjudges its curvature.
         factors = [Cholesky.of(scale * fit.information, fit.penalty + scale) for fit in growth.fits]
+        leaves = {
+            leaf: np.flatnonzero(self._inside(growth, leaf, positions)) for leaf in growth.leaves
+        }
         for _ in range(2):
             gradients = [-fit.penalty * now for fit, now in zip(growth.fits, found, strict=True)]
-            for start in range(0, len(sample), _BLOCK_ROWS):
-                rows = slice(start, start + _BLOCK_ROWS)
-                likelihood = Logistic(sample.y[rows], evidence[rows])
-                for stage, design in enumerate(self._designs(growth, positions[rows])):
-                    residual = likelihood.residual(design.times(found[stage]))
-                    gradients[stage] += design.total(residual)
+            for leaf, inside in leaves.items():
+                part = growth.parts[leaf]
+                own = np.column_stack([self._within(part, each) for each in found])
+                totals = np.zeros_like(own)
+                for rows in np.array_split(inside, len(inside) // _BLOCK_ROWS + 1):
+                    design = self.root.basis.design(positions.T.take(rows, axis=1).T)
+                    likelihood = Logistic(sample.y[rows, None], evidence[rows, None])
+                    totals += design.total(likelihood.residual(design.times(own)))
+                for stage, (gradient, total) in enumerate(zip(gradients, totals.T, strict=True)):
+                    sides = [part.sides.get(split, 0.0) for split in range(stage)]
+                    gradient += np.r_[total, np.kron(sides, total @ self._corrections.directions)]
             found = [now + f.solve(g) for now, f, g in zip(found, factors, gradients, strict=True)]
         return found
 
-    def _designs(self, growth: Growth, positions: Floats) -> Iterator[Design]:
-        """Yields other patients' design for the root, then their design after each split."""
-        design = self.root.basis.design(positions)
-        yield design
-        inside = [np.ones(len(positions), dtype=bool)]
-        values = design.times(self._corrections.directions) if growth.splits else design.dense
-        corrections = replace(self._corrections, values=values)
-        for part, split in growth.splits:
-            holds = self._candidates.holds_at(split.candidate, positions)
-            inside += [inside[part] & ~holds, inside[part] & holds]
-            design = design.extend(corrections.columns(inside[part], holds, split.share))
-            yield design
+    def _inside(self, growth: Growth, index: int, positions: Floats) -> Bools:
+        """Which of other patients belong to a node."""
+        inside = np.ones(len(positions), dtype=bool)
+        candidates = {parent: split.candidate for parent, split in growth.splits}
+        for parent, child in pairwise(growth.parts[index].path):
+            holds = self._candidates.holds_at(candidates[parent], positions)
+            inside &= holds == growth.parts[child].met
+        return inside
+
+    def _within(self, part: _Part, found: Floats) -> Floats:
+        """The root's coefficients, with the corrections that a fit makes for a node's patients."""
+        width, count = self._corrections.directions.shape
+        blocks = found[width:].reshape(-1, count)
+        sides = [part.sides.get(split, 0.0) for split in range(len(blocks))]
+        return found[:width] + self._corrections.directions @ (sides @ blocks)
 
     def _node(self, growth: Growth, index: int, found: Floats) -> Node:
         part = growth.parts[index]
-        width, count = self._corrections.directions.shape
-        blocks = found[width:].reshape(-1, count)
-        coefficients = found[:width] + self.root.from_times
-        for split, side in part.sides.items():
-            coefficients += side * self._corrections.directions @ blocks[split]
         parent = part.path[-2] if index else None
-        slot_scores = self.root.basis.slot_scores(coefficients)
+        slot_scores = self.root.basis.slot_scores(self._within(part, found) + self.root.from_times)
         return Node(parent, part.condition, part.met, "additive", index, slot_scores)

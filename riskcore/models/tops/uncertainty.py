@@ -8,7 +8,7 @@ from riskcore.models.shrinkage import FREE
 from riskcore.models.tops.model import Tree
 from riskcore.models.tops.published import RIDGE, S, divide
 from riskcore.models.training_set import TrainingSet, most_rows
-from riskcore.stats.solver import Cholesky
+from riskcore.stats.information import Cholesky
 
 
 def effect_errors(
