@@ -13,6 +13,8 @@ STEP = 2.0**-30  # no decimal has this many digits, so no typed number is taken 
 _SIGNS = {side: sign for sign, side in SIDES.items()}
 _DIGITS = 7  # of a limit
 _NEAR = 3 * STEP
+_LEAST_POWER = -20
+_SCALES = 10.0 ** (_DIGITS - 1 - np.arange(_LEAST_POWER, 309))  # for each power of ten
 
 
 def beyond(limit: float, side: int) -> float:
@@ -37,9 +39,10 @@ def limit_of(value: float) -> tuple[str, float]:
 def limits_of(values: Floats) -> tuple[Ints, Floats]:
     """`limit_of` for many values, with each one's side, which is 0 for a measured value."""
     with np.errstate(all="ignore"):
-        scaled = values * 10.0 ** (_DIGITS - 1 - np.floor(np.log10(np.abs(values))))
-        off = np.abs(np.round(scaled) / scaled - 1)
-    beside_zero = (np.abs(values) < _NEAR) & (values != 0)
+        size = np.abs(values)
+        scaled = size * _SCALES.take((np.log10(size) - _LEAST_POWER).astype(np.int64), mode="clip")
+        off = np.abs(np.rint(scaled) / scaled - 1)
+    beside_zero = (size < _NEAR) & (size != 0)
     rows = np.flatnonzero(((off > STEP / 2) & (off < _NEAR)) | beside_zero)
     sides = np.zeros(len(values), dtype=np.int64)
     if not len(rows):

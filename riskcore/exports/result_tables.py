@@ -15,6 +15,7 @@ from riskcore.inputs.table import Table
 from riskcore.messages.notices import worded
 from riskcore.models.protocol import Risks
 from riskcore.scoring.scorer import Scorer, Scores
+from riskcore.sources.side_by_side import side_by_side
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _HARMLESS = r"^\s*[-+]?[\d.,]*(\d[eE][-+]?\d+)?\s*$"  # a signed number, or a lone sign
@@ -35,9 +36,10 @@ def _written(texts: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def to_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
     """Writes through Arrow, which is several times as fast as pandas."""
-    columns = [_written(pa.table({"cells": values})[0]) for _, values in frame.items()]
+    cells = (pa.table({"cells": values})[0] for _, values in frame.items())
+    columns = side_by_side(len(frame), _written, cells)
     names = _written(pa.chunked_array([list(frame.columns)])).to_pylist()
-    rows = pc.binary_join_element_wise(*columns, ",").to_pylist()
+    rows = pc.binary_join_element_wise(*columns, ",").to_numpy().tolist()
     lines = [",".join(names), *rows] if header else rows
     return "\r\n".join([*lines, ""]).encode()
 

@@ -6,6 +6,7 @@ a code or a label.
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -13,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskcore.arrays import Floats, Ints
+from riskcore.arrays import Bools, Floats, Ints
 from riskcore.errors import Flag, InputError
 from riskcore.inputs.levels import Levels, same_word, says_yes
 from riskcore.inputs.marks import UNRELIABLE, Mark
@@ -22,6 +23,7 @@ from riskcore.inputs.times import Times
 from riskcore.inputs.twin_codes import in_doubt
 from riskcore.inputs.values import as_category, level_text
 from riskcore.sources.cells import HOURS, Column, are_ordinary
+from riskcore.sources.clocks import at_noon
 from riskcore.sources.dates import (
     Time,
     from_number,
@@ -48,6 +50,7 @@ GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"  # a decimal, or a thousand and more
 _DOES_NOT_APPLY = re.compile(r"(?i)appl|aplica|zutreffend|\bn[/.]a\b")
 _CONTRARY = (("1", False), ("0", True))
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_EITHER_WAY = rf"^[-+]?{_THOUSANDS.pattern}$"
 
 
 def _unless_grouped(marker: str) -> str:
@@ -155,7 +158,7 @@ class CellReader:
         if kind == "number":
             numbers = self._plain.copy()
             numbers[rows] = np.array(values, dtype=float)[index]
-            return pd.Series(numbers, copy=False), marks
+            return pd.Series(numbers, copy=False), [self._with_commas(m, rows) for m in marks]
         distinct = pd.Series(values, dtype="str")
         if kind == "text":
             column = pd.Series(texts, dtype="str")
@@ -165,27 +168,47 @@ class CellReader:
         distinct = as_category(distinct, input.levels, input.codes, input.merge)
         return pd.Series(distinct.array.take(index)), marks
 
+    def _with_commas(self, mark: Mark, read: Ints) -> Mark:
+        """Extends the mark of a decimal comma from the rows that were `read` to those that were cast."""
+        if mark.code != "decimal_comma" or not self._commas.any():
+            return mark
+        marked = self._commas.copy()
+        marked[read], marked[mark.rows] = False, True
+        return replace(mark, rows=np.flatnonzero(marked), texts=self._column.texts.filter(marked))
+
+    @cached_apart
+    def without_clocks(self) -> tuple[Column, Floats]:
+        """Gives `at_noon` of the column, unless a correction or a label could be about one moment."""
+        if self._replacements or self._column.codes or any(":" in each for each in self._markers):
+            return self._column, np.zeros(len(self._column.texts))
+        return at_noon(self._column)
+
     def times(self) -> tuple[Times, list[Mark]]:
         """Reads a column of dates, with what `convert` leaves out: their zones and precision."""
-        values, index, marks = self._read_distinct(np.arange(len(self._column.texts)))
-        distinct = Times.of(values)
-        distinct = distinct.as_dates() if self._input.by_day else distinct
-        if (unreal := distinct.placeholders).any():
-            rows = np.flatnonzero(unreal[index])
+        noons, seconds = self.without_clocks
+        values, index, marks = self._read_distinct(np.arange(len(seconds)), noons)
+        times = Times.of(values).take(index)
+        times = replace(times, clock=times.clock + seconds)
+        times = times.as_dates() if self._input.by_day else times
+        if (unreal := times.placeholders).any():
+            rows = np.flatnonzero(unreal)
             marks.append(Mark("no_date", self._input, rows, self._column.texts.take(rows)))
-        if self._input.zone and distinct.unzoned.any():
-            marks.append(
-                Mark("in_zone", self._input, np.flatnonzero(distinct.unzoned[index]), None)
-            )
-        return distinct.where(~unreal).in_zone(self._input.zone).take(index), marks
+        if self._input.zone and times.unzoned.any():
+            marks.append(Mark("in_zone", self._input, np.flatnonzero(times.unzoned), None))
+        return times.where(~unreal).in_zone(self._input.zone), marks
 
-    def _read_distinct(self, rows: Ints) -> tuple[list[Any], Ints, list[Mark]]:
-        """The values of the different cells in these rows, and each row's place among them."""
+    def _read_distinct(
+        self, rows: Ints, instead: Column | None = None
+    ) -> tuple[list[Any], Ints, list[Mark]]:
+        """The values of the different cells in these rows, and each row's place among them.
+
+        Other cells may be read `instead` of all the column's own, which the marks still quote.
+        """
         if not len(rows):
             return [], rows, []
         column = self._column
         part = column.take(rows) if len(rows) < len(column.texts) else column
-        texts, index = part.distinct()
+        texts, index = (instead or part).distinct()
         cases = 2 * np.arange(len(texts))
         if part.exact is not None:
             index, cases = pd.factorize(2 * index + part.exact)
@@ -201,9 +224,23 @@ class CellReader:
         return [value for value, _ in read], index, marks
 
     @cached_apart
+    def _commas(self) -> Bools:
+        """The cells that are plain numbers but for a decimal comma, where that is the mark."""
+        input, texts = self._input, self._column.texts
+        has_words = input.is_flag or input.open or self._column.codes  # 1,0 may then be a yes
+        if (self._decimal or input.decimal) != "," or has_words:
+            return np.zeros(len(texts), dtype=bool)
+        return pc.match_substring_regex(texts, r"^-?\d+,\d+$").fill_null(False).to_numpy()
+
+    @cached_apart
     def _plain(self) -> Floats:
-        longest = pc.max(pc.binary_length(self._column.texts)).as_py() or 0
-        return denoised(self._column.plain) if longest > SHORT else self._column.plain
+        texts, plain = self._column.texts, self._column.plain
+        if self._commas.any():
+            with_points = pc.replace_substring(texts.filter(self._commas), ",", ".")
+            plain = plain.copy()
+            plain[self._commas] = with_points.cast(pa.float64()).to_numpy()
+        longest = pc.max(pc.binary_length(texts)).as_py() or 0
+        return denoised(plain) if longest > SHORT else plain
 
     def _irregular(self) -> Ints:
         """The rows in which the cell itself, or a direct cast of it, might not be what `read` gives."""
@@ -216,13 +253,14 @@ class CellReader:
             return np.arange(len(texts))
         regular = np.isfinite(plain) & self._input.is_plausible(plain)
         special = (*self._mapped, *self._merge, *self._markers, *self._column.codes)
-        numbers = [each.value(".") for each in map(parse_number, special) if each]
+        numbers = [n.value(mark) for n in map(parse_number, special) if n for mark in ".,"]
         regular &= ~np.isin(plain, [*self._presumed, *numbers])
         if (self._decimal or self._input.decimal) == ",":
             regular &= ~pc.match_substring_regex(texts, GROUPED).fill_null(True).to_numpy()
-        elif self._input.plausible and not (self._decimal or self._input.thousandths):
+        if self._input.plausible and not (self._decimal or self._input.thousandths):
             small = np.flatnonzero(regular & self._input.is_conceivable(1000 * plain))
-            regular[small] = ~pc.match_substring_regex(texts.take(small), GROUPED).to_numpy()
+            regular[small] = ~pc.match_substring_regex(texts.take(small), _EITHER_WAY).to_numpy()
+        regular[np.flatnonzero(regular & self._commas)[:1]] = False  # its mark goes to the others
         return np.flatnonzero(~regular)
 
     def corrected(self, text: str) -> tuple[str | None, list[str]]:
@@ -390,7 +428,7 @@ class CellReader:
 
     @cached_apart
     def _orders(self) -> set[bool]:
-        return orders_shown(self._column.distinct()[0])
+        return orders_shown(self.without_clocks[0].distinct()[0])
 
     def _date(self, text: str) -> Converted:
         date = parse_date(text) or from_number(text)

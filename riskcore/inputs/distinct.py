@@ -19,9 +19,19 @@ from riskcore.sources.numbers import Written, parse_number
 from riskcore.sources.units import is_unit
 
 _CODE = re.compile(r"0\d+|-?\d{16,}")  # 007, or more digits than a number can hold
-_ANSWERS = re.compile(r"\d{1,2}(, ?\d{1,2})+")
+_ANSWERS = re.compile(r"\d{1,2}(, ?\d{1,2})*")
 _FEW_WORDS = 5  # among many different numbers, they say why there is none
 _FEW = 12  # distinct numbers; with no more, they may well be codes
+_NINES = str.maketrans("012345678", "9" * 9)
+
+
+def _shape(text: str) -> str:
+    """Writes a bare number in nines, but for its first digit: a zero there shows that it has no thousands."""
+    nines = text.translate(_NINES)
+    if nines.strip("-9.,") or len(text) > 99:
+        return text
+    start = 1 + text.startswith("-")
+    return text[:start] + nines[start:]
 
 
 @dataclass(frozen=True)
@@ -49,12 +59,14 @@ class Distinct:
 
     def where(self, marks: Iterable[object]) -> Bools:
         """Turns one answer for each value into a mask."""
-        return np.array([bool(mark) for mark in marks], dtype=bool)
+        return np.fromiter(map(bool, marks), bool)
 
     @cached_property
     def written(self) -> list[Written | None]:
-        """Each value as a number, or None."""
-        return [parse_number(text) for text in self.texts]
+        """How each is written as a number, or None. Its value is not kept, since like ones are read once."""
+        shapes = list(map(_shape, self.texts))
+        found = {shape: parse_number(shape) for shape in set(shapes)}
+        return [found[shape] for shape in shapes]
 
     @cached_property
     def unit(self) -> str:
@@ -65,7 +77,7 @@ class Distinct:
                 units[number.unit or (number.flag if is_unit(number.flag) else "")] += count
         unit = max(units, key=units.__getitem__, default="")
         alike = sum(count for other, count in units.items() if key(other) == key(unit))
-        flags = {key(number.flag) for number in self.written if number}
+        flags = {key(number.flag) for number in self.written if number and number.flag}
         return unit if 2 * alike > units.total() and not {"h", "l"} <= flags else ""
 
     @cached_property
@@ -85,9 +97,10 @@ class Distinct:
     @cached_property
     def lists_answers(self) -> bool:
         """Whether commas join several small codes, as in "1, 2" or "1,2,3"."""
-        listed = self.where(map(_ANSWERS.fullmatch, self.texts))
-        codes = self.where(re.fullmatch(r"\d{1,2}", text) for text in self.texts)
-        return bool(listed.any() and (listed | codes).all() and codes.sum() <= 2 * _FEW)
+        if not all(map(_ANSWERS.fullmatch, self.texts)):
+            return False
+        codes = sum("," not in text for text in self.texts)
+        return codes < len(self.texts) and codes <= 2 * _FEW
 
     @cached_property
     def looks_numeric(self) -> bool:
@@ -97,7 +110,7 @@ class Distinct:
             return False
         numbers = self.counts[self.is_number].sum()
         total = self.counts[self.where(t.strip("-–—") for t in self.texts)].sum()
-        strays = [text for text, known in zip(self.texts, self.is_number, strict=True) if not known]
+        strays = list(compress(self.texts, (~self.is_number).tolist()))
         has_marks = any(n and n.mark for n in self.written)
         coded = not has_marks and any(map(_CODE.fullmatch, self.texts))
         mixed = [text for text in strays if re.search(r"\d", text)]
@@ -115,5 +128,5 @@ class Distinct:
     @cached_property
     def marks(self) -> set[str]:
         """The decimal marks that the numbers prove."""
-        known = (n for n, is_number in zip(self.written, self.is_number, strict=True) if is_number)
+        known = compress(self.written, self.is_number.tolist())
         return {number.mark for number in known if number and number.mark}

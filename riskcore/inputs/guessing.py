@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,7 +21,7 @@ from riskcore.inputs.times import Times
 from riskcore.inputs.values import in_order_of_codes, level_text
 from riskcore.notices import Notice
 from riskcore.sources.cells import HOURS, Cells, Column
-from riskcore.sources.dates import orders_shown, parse_date, says_no_date, year_alone
+from riskcore.sources.dates import WrittenDate, orders_shown, parse_date, says_no_date, year_alone
 from riskcore.sources.missing_values import no_answers
 from riskcore.sources.normalisation import key, match_names
 from riskcore.sources.options import ColumnOptions, ReadOptions
@@ -67,6 +68,10 @@ def _with_labels(chosen: ColumnOptions, column: Column) -> ColumnOptions:
     own = (column.codes.get(code, code) for code in chosen.missing)
     merge = without_codes(chosen.merge, [*chosen.missing, *own])
     return replace(chosen, merge=merge, kind="text" if chosen.kind == "text" else "category")
+
+
+def _either_way(date: WrittenDate | None) -> bool:
+    return bool(date and date.day_first and date.month_first and date.day_first != date.month_first)
 
 
 class _Guess:
@@ -233,9 +238,10 @@ class _Guess:
         return 0 < len(others) < len(texts[:500]) and dated > 0.6 * len(others)
 
     def _dates(self, forced: bool) -> Input | None:
-        distinct = self._distinct
-        if not forced and not any(map(parse_date, distinct.texts[:20])):
+        if not forced and not any(map(parse_date, self._distinct.texts[:20])):
             return None
+        noons, _ = CellReader(self._base, self._column).without_clocks
+        distinct = Distinct.of(self._base, noons).valued()
         dates = [parse_date(text) for text in distinct.texts]
         dated = distinct.where(dates) | distinct.where(map(says_no_date, distinct.texts))
         # 2011-12 is a month only if the column has no 2012-13.
@@ -245,11 +251,10 @@ class _Guess:
             return None
         proofs = orders_shown(distinct.texts)
         day_first = min(proofs) if len(proofs) == 1 else self._chosen.day_first
-        open_ = distinct.where(
-            d and d.day_first and d.month_first and d.day_first != d.month_first for d in dates
-        )
+        open_ = distinct.where(map(_either_way, dates))
         if day_first is None and open_.any():
-            examples = tuple(distinct.texts[index] for index in np.flatnonzero(open_)[:3])
+            written = (text for text in self._distinct.texts if _either_way(parse_date(text)))
+            examples = tuple(islice(written, 3))
             count = int(distinct.counts[open_].sum())
             self.suggestions.append(Notice("date_order", self._base.name, count, examples=examples))
             return self._base

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -49,9 +50,6 @@ class Keys:
         numbers, keys = pd.factorize(spelt)
         self._of_row = numbers[index]
         self._known = {key: number for number, key in enumerate(keys.tolist())}
-        # A spreadsheet drops the zeros of 007 from one table and not from the other.
-        uses = Counter(map(_loosely, self._known))
-        self._alike = {_loosely(k): n for k, n in self._known.items() if uses[_loosely(k)] == 1}
         self._spellings: dict[int, set[str]] = {}
         self._memo = Memo(self._find)
         self._sizes = np.bincount(self._of_row[self._of_row >= 0], minlength=len(keys))
@@ -65,11 +63,17 @@ class Keys:
     def blank(self) -> Bools:
         return self._of_row < 0
 
+    @cached_property
+    def _alike(self) -> dict[str, int]:
+        """A spreadsheet drops the zeros of 007 from one table and not from the other."""
+        uses = Counter(map(_loosely, self._known))
+        return {_loosely(k): n for k, n in self._known.items() if uses[_loosely(k)] == 1}
+
     def _find(self, text: str) -> int:
         if is_missing(text):
             return _NONE
         key = level_text(text)
-        number = self._known.get(key, self._alike.get(_loosely(key), _NONE))
+        number = self._known[key] if key in self._known else self._alike.get(_loosely(key), _NONE)
         if number != _NONE:
             self._spellings.setdefault(number, set()).add(key)
         return number

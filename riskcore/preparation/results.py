@@ -23,6 +23,7 @@ from riskcore.sources.normalisation import is_missing, tidy
 from riskcore.sources.numbers import WRITTEN_SIDES
 from riskcore.sources.units import unit_key
 
+_UNWANTED = -1
 _UNNAMED = -2
 _OF_SIGNS = re.compile(
     r"(?i)comparator|operator(?!.?(id|name))|qualifier(?!.?(concept|source))|^sign$"
@@ -104,6 +105,7 @@ class Results:
             lowest, highest = self._limits.get(self.tests.key(name), (low, high))
             self._limits[self.tests.key(name)] = max(low, lowest), min(high, highest)
         self.passed_over: Counter[str] = Counter()  # the records of each test that is not wanted
+        self._seen: dict[tuple[str, str], tuple[str, int]] = {}  # by a record's name and unit
         self.words: dict[str, int] = {}
         self.counts: Counter[str] = Counter()
         self.units: dict[int, set[str]] = {}  # that each test's results have written beside them
@@ -153,13 +155,12 @@ class Results:
             index, cases = pd.factorize(index * len(units) + inside.columns[step.unit].index)
 
         def number(name: str, unit: str, records: int) -> int:
-            full = f"{name} ({unit})" if unit else name
-            full = self._renamed.get(folded(full), full)
-            spellings = {folded(each) for each in (name, full, full.rpartition(" (")[0])}
-            taken = full and (not self._only or self._only & spellings)
-            if name and records and not taken:
+            if (name, unit) not in self._seen:
+                self._seen[name, unit] = self._test(name, unit)
+            full, found = self._seen[name, unit]
+            if records and found == _UNWANTED:
                 self.passed_over[full] += records
-            return _UNNAMED if not name else self.tests.add(full, (name, unit)) if taken else -1
+            return found
 
         counts = np.bincount(index, minlength=len(cases)).tolist()
         found = [
@@ -167,6 +168,16 @@ class Results:
             for case, count in zip(cases, counts, strict=True)
         ]
         return np.array(found, dtype=np.int64)[index]
+
+    def _test(self, name: str, unit: str) -> tuple[str, int]:
+        """A test's full name, and its number."""
+        full = f"{name} ({unit})" if unit else name
+        full = self._renamed.get(folded(full), full)
+        spellings = {folded(each) for each in (name, full, full.rpartition(" (")[0])}
+        taken = full and (not self._only or self._only & spellings)
+        if not (name and taken):
+            return full, _UNWANTED if name else _UNNAMED
+        return full, self.tests.add(full, (name, unit))
 
     def _values(self, inside: Inside, column: str, tests: Ints) -> tuple[Floats, Bools]:
         if not column:

@@ -134,6 +134,8 @@ def are_ordinary(texts: pa.Array | pa.ChunkedArray) -> Bools:
 
 def cell_text(value: object) -> str:
     """Writes a value as a file would hold it. A whole number keeps every digit."""
+    if type(value) is str:
+        return value
     if isinstance(value, float):
         if type(value) is Percent:
             return f"{cell_text(float(f'{100 * value:.15g}'))}%"

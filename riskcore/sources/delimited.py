@@ -190,7 +190,7 @@ def _block(text: TextIO, size: int) -> str:
     pieces = [text.read(size), _line(text)]
     if not pieces[1]:
         return pieces[0]
-    quotes = sum(piece.count('"') for piece in pieces)
+    quotes = sum(piece.count('"') for piece in pieces if '"' in piece)
     while quotes % 2 and pieces[-1] and len(pieces) < 10 * HEAD_ROWS:
         pieces.append(_line(text))
         quotes += pieces[-1].count('"')

@@ -54,6 +54,8 @@ class Coded:
         index = self.index[rows]
         used = np.zeros(len(self.distinct.texts), dtype=bool)
         used[index] = True
+        if used.all():
+            return Coded(self.distinct, index)
         return Coded(self.distinct.take(np.flatnonzero(used)), (np.cumsum(used) - 1)[index])
 
 

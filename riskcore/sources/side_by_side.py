@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import pandas as pd
 import pyarrow as pa
 
-_LONG = 30_000  # rows; on shorter columns, threads mostly wait for Python's lock
+_LONG = 20_000  # rows; on shorter columns, threads mostly wait for Python's lock
 
 Result = TypeVar("Result")
 

@@ -273,10 +273,10 @@ def _repeats(cells: Cells, header: Header) -> Bools:
     repeated = np.zeros(len(cells), dtype=bool)
     if all(map(_is_value, filter(None, names))):
         return repeated
-    known = pa.array(names)
+    known = pa.array([*names, None] if "" in names else names)
 
     def is_name(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-        return pc.is_in(pc.utf8_trim_whitespace(texts.fill_null("")), known)
+        return pc.is_in(pc.utf8_trim_whitespace(texts), known)
 
     def row(index: int) -> list[str]:
         return [(column.texts[index].as_py() or "").strip() for column in cells.columns]
