@@ -40,6 +40,12 @@ print(time.perf_counter() - start, int(peak) / 1024**2)
     return Cost(*map(float, ended.stdout.splitlines()[-1].split()))
 
 
+def quickest(statements, setup, turns):
+    """Each statement's least time on every core. They take turns, so that noise falls on all."""
+    times = [[cost(each, setup, {}).seconds for each in statements] for _ in range(turns)]
+    return list(map(min, zip(*times, strict=True)))
+
+
 def command(*arguments):
     return cost(
         f"main({[str(argument) for argument in arguments]})", "from riskcore.cli.main import main"

@@ -25,7 +25,8 @@ _SPECIAL = r'[",\r\n\t=+@]|-.*[^\d.]'  # a column with none of these is written 
 def _written(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     """Puts an apostrophe before what could be a formula, and quotation marks where CSV needs them."""
     texts = texts.cast(pa.string()).fill_null("")
-    if not pc.any(pc.match_substring_regex(texts, _SPECIAL)).as_py():
+    stems = pc.ascii_rtrim(texts, "0123456789.").unique()  # of numbers, only "" and "-"
+    if not pc.any(pc.match_substring_regex(stems, _SPECIAL)).as_py():
         return texts
     is_formula = pc.match_substring_regex(texts, _FORMULA)
     risky = pc.and_not(is_formula, pc.match_substring_regex(texts, _HARMLESS))

@@ -304,7 +304,7 @@ class CellReader:
             return None
         if self._input.kind == "category":
             knows_labels = not label or self._input.codes or self._levels.find(label)
-            return label if knows_labels or text not in self._input.levels else None
+            return label if knows_labels or text not in self._levels else None
         is_answer = self._input.is_flag and says_yes(label) is not None
         is_number = self._input.kind == "number" and self._numbers_in_labels
         return label if is_answer or is_number else None
@@ -332,7 +332,7 @@ class CellReader:
 
     def _level(self, text: str) -> Converted:
         level = self._levels.find(text)
-        if level is None or level not in self._input.levels:
+        if level is None or level not in self._levels:
             code = "rare_level" if self._input.pooled else "unknown_level"
             return level or level_text(text), ["unnamed_level" if self._input.open else code]
         if level == level_text(text):

@@ -76,6 +76,7 @@ class Levels:
     def __init__(self, levels: Iterable[str], codes: Mapping[str, str] | None = None) -> None:
         levels = list(levels)
         spellings = {**(codes or {}), **{level: level for level in levels}}
+        self._known = set(levels)
         self._exact = spellings
         self._by_word = _unambiguous(spellings, same_word)
         self._by_number = _unambiguous(spellings, _same_number)
@@ -90,11 +91,15 @@ class Levels:
         if others or any(map(str.isdigit, codes or ())):
             self._vague |= {"0", "1"}
 
+    def __contains__(self, level: str) -> bool:
+        return level in self._known
+
     def find(self, text: str) -> str | None:
         """Tries the very spelling, then case and spaces, the same number, and words for yes and no."""
+        if found := self._exact.get(text):
+            return found
         word = same_word(text)
-        found = self._exact.get(text) or self._by_word.get(word)
-        found = found or self._by_number.get(_same_number(text))
+        found = self._by_word.get(word) or self._by_number.get(_same_number(text))
         return found or (None if word in self._vague else self._by_answer.get(says_yes(word)))
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -132,12 +134,14 @@ class Times:
 
     def texts(self) -> pd.Series:
         """Writes each so that it is read back as it is."""
-        rows = zip(self.series().to_numpy().tolist(), self.days, self.offset, strict=True)
-        times = (
-            start and Time(start, int(days), None if days or np.isnan(offset) else int(offset))
-            for start, days, offset in rows
-        )
-        return pd.Series([time and str(time) for time in times], dtype="str")
+
+        @cache
+        def text(start: datetime | None, days: float, offset: float | None) -> str | None:
+            return start and str(Time(start, int(days), None if offset is None else int(offset)))
+
+        offsets = np.where(self.zoned, self.offset, None)
+        columns = (each.tolist() for each in (self.series().to_numpy(), self.days, offsets))
+        return pd.Series(list(map(text, *columns)), dtype="str")
 
 
 def as_numbers(time: Time | None) -> tuple[float, float, float]:

@@ -181,7 +181,7 @@ def _of_numbers(
             found["over"][at] * (summary != "min"),
         )
         sides = under.clip(max=0) + over.clip(0)
-        if summary != "mean":
+        if summary != "mean" and sides.any():
             sides = np.where(limits_of(found[summary][at])[0], 0, np.sign(sides))
         for row, side in zip(found["row"][at][sides != 0], sides[sides != 0], strict=True):
             values[row] = beyond(values[row], side)

@@ -242,7 +242,7 @@ def _parse(block: str, plan: TextPlan) -> tuple[pa.Table, dict[int, list[str]]]:
 
     # Arrow gets a copy of its own. If one of its threads let go of a Python object while the
     # interpreter was ending, the process would abort.
-    data = pa.scalar(block, pa.large_string()).as_buffer()
+    data = pa.array([block], pa.large_string()).buffers()[2]
     names = [str(index) for index in range(plan.width)]
     # A cell that is never closed has to fit in one of Arrow's blocks, for its line to be named.
     whole = min(len(data) + 1, 1 << 30) if '"' in block and block.count('"') % 2 else 0
