@@ -85,7 +85,7 @@ class Input:
         if self.kind in ("category", "text"):
             sizes = without_sides(values).value_counts()
             levels = tuple(as_levels(pd.Series(sizes.index[sizes >= FEWEST_PATIENTS]))[1])
-            pooled = _is_pooled(sizes.to_numpy(np.int64))
+            pooled = _is_pooled(np.asarray(sizes))
             # The file's own labels say nothing about a patient, and still tell what its codes mean.
             known_codes = self.codes.items()
             codes = {

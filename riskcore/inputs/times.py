@@ -136,12 +136,13 @@ class Times:
         """Writes each so that it is read back as it is."""
 
         @cache
-        def text(start: datetime | None, days: float, offset: float | None) -> str | None:
-            return start and str(Time(start, int(days), None if offset is None else int(offset)))
+        def text(start: datetime | None, days: int, offset: int | None) -> str | None:
+            return str(Time(start, days, offset)) if start else None
 
-        offsets = np.where(self.zoned, self.offset, None)
-        columns = (each.tolist() for each in (self.series().to_numpy(), self.days, offsets))
-        return pd.Series(list(map(text, *columns)), dtype="str")
+        starts, days = self.series().to_numpy().tolist(), self.days.astype(int).tolist()
+        zones = zip(self.offset.tolist(), self.zoned.tolist(), strict=True)
+        offsets = (int(offset) if is_zoned else None for offset, is_zoned in zones)
+        return pd.Series(list(map(text, starts, days, offsets)), dtype="str")
 
 
 def as_numbers(time: Time | None) -> tuple[float, float, float]:
