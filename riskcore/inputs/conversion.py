@@ -156,8 +156,11 @@ class CellReader:
         rows = np.arange(len(texts)) if kind == "category" else self._irregular()
         values, index, marks = self._read_distinct(rows)
         if kind == "number":
-            numbers = self._plain.copy()
-            numbers[rows] = np.array(values, dtype=float)[index]
+            numbers, read = self._plain, np.array(values, dtype=float)[index]
+            # Most columns can share the cast's memory.
+            if not (numbers.flags.writeable and np.array_equal(numbers[rows], read, True)):
+                numbers = numbers.copy()
+                numbers[rows] = read
             return pd.Series(numbers, copy=False), [self._with_commas(m, rows) for m in marks]
         distinct = pd.Series(values, dtype="str")
         if kind == "text":

@@ -124,7 +124,7 @@ class _Guess:
             others = np.flatnonzero(~(np.abs(part.plain) < 1e15))
             if len(others) and Distinct.of(self._base, part.take(others)).texts:
                 return False
-        padded = pc.and_(pc.starts_with(column.texts, "0"), column.plain >= 1)  # such as 007
+        padded = pc.starts_with(column.texts.filter(column.plain >= 1), "0")  # such as 007
         return not pc.any(padded).as_py()
 
     def _proven_marks(self) -> set[str]:

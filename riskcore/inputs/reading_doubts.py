@@ -152,9 +152,10 @@ def _labelled_codes(name: str, known: Floats, codes: dict[str, str]) -> list[Not
 
 def _saved_dates(name: str, known: Floats, options: ColumnOptions) -> list[Notice]:
     """Numbers that could be a spreadsheet's days from 1968 to 2050, or dates such as 20240131."""
-    low = known.min()
+    if options.kind or (low := known.min()) < 25_000:
+        return []
     high = known[known != _NEVER].max(initial=low)
-    fits = (low >= 25_000 and high <= 55_000) or (low >= 19_000_101 and high <= 21_001_231)
-    if options.kind or not fits or low == high:
+    fits = high <= 55_000 or (low >= 19_000_101 and high <= 21_001_231)
+    if not fits or low == high:
         return []
     return [Notice("numbers_or_dates", name, len(known))]

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from riskcore.arrays import Floats, Ints
 from riskcore.detection_limits import limits_of
-from riskcore.sources.further_tables import ahead
+from riskcore.sources.side_by_side import ahead
 
 Batch = tuple[Ints, Ints, Floats, Floats]  # each record's row, item, time and value
 

@@ -22,6 +22,7 @@ from riskcore.notices import Notice
 from riskcore.sources.cells import Cells, Column
 from riskcore.sources.limits import check_shape
 from riskcore.sources.options import WHITESPACE, ReadOptions
+from riskcore.sources.side_by_side import ahead
 from riskcore.sources.signatures import NOT_A_TABLE, is_other_format
 from riskcore.sources.table_finding import (
     HEAD_ROWS,
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", WHITESPACE: "space"}
 _LONGEST_LINE = 4_000_000
+_PIECE = 1 << 23  # characters
 _QUICKEST_BLOCK = 1 << 20  # bytes that Arrow parses at once, unless they would hold few rows
 _LARGEST_BLOCK = 1 << 22
 _ENDLESS_CELL = "A cell is too long, or a quotation mark is never closed."
@@ -172,17 +174,37 @@ def split(stream: BinaryIO, plan: TextPlan, size: int = -1) -> Iterator[Cells]:
         above = _reader(iter(lambda: _line(text), ""), plan.separator)
         list(islice(above, plan.header.body))
         first = above.line_num + 1
+        if size < 0:
+            yield from _split_part(ahead(_pieces(text)), first, plan, True)
+            return
         block = _block(text, size)
         while block:
             following = _block(text, size)
             if len(following) < size:  # the file's end stays in one piece, since it may be a legend
                 block += following
                 following = ""
-            lines = (block.count("\n") or block.count("\r")) + (block[-1] not in "\r\n")
-            check_shape(lines, plan.width)
-            yield _split_block(block, first + np.arange(lines), plan, not following)
-            first += lines
+            piece = _Piece.of(block)
+            yield from _split_part([piece], first, plan, not following)
+            first += piece.lines
             block = following
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """Whole rows of a file."""
+
+    text: str
+    lines: int
+
+    @classmethod
+    def of(cls, text: str) -> "_Piece":
+        return cls(text, (text.count("\n") or text.count("\r")) + (text[-1] not in "\r\n"))
+
+
+def _pieces(text: TextIO) -> Iterator[_Piece]:
+    """Cuts a whole file up, which saves memory and time. After a quotation mark, no cut is sure to be safe."""
+    while block := text.read(_PIECE) + text.readline():
+        yield _Piece.of(block + text.read() if '"' in block else block)
 
 
 def _block(text: TextIO, size: int) -> str:
@@ -197,17 +219,35 @@ def _block(text: TextIO, size: int) -> str:
     return "".join(pieces)
 
 
-def _split_block(block: str, lines: Ints, plan: TextPlan, last: bool) -> Cells:
-    """Splits whole lines. A row of the wrong length is an error, unless it is in the footer."""
-    table, uneven = _parse(_unpadded(block, plan.separator), plan)
-    ragged = np.zeros(table.num_rows + len(uneven), dtype=np.int64)  # a wrong number of cells
+def _rows_of(piece: _Piece, first: int, plan: TextPlan) -> tuple[pa.Table, Ints, Ints]:
+    """Gives the rows, the line of each, and its number of cells if that is wrong or else 0."""
+    table, uneven = _parse(_unpadded(piece.text, plan.separator), plan)
+    ragged = np.zeros(table.num_rows + len(uneven), dtype=np.int64)
     if uneven:
         table = _with_rows(table, uneven)
         for at, row in uneven.items():
             if len(row) < plan.width or any(map(str.strip, row[plan.width :])):
                 ragged[at] = len(row)
-    if len(table) != len(lines):
-        lines = _first_lines(table, lines[0], plan)
+    if len(table) != piece.lines:
+        return table, _first_lines(table, first, plan), ragged
+    return table, first + np.arange(piece.lines), ragged
+
+
+def _split_part(
+    pieces: Iterable[_Piece], first: int, plan: TextPlan, last: bool
+) -> Iterator[Cells]:
+    """Splits a part, if it has any lines. A row of the wrong length is an error, unless it is in the footer."""
+    found = []
+    count = 0
+    for piece in pieces:
+        check_shape(count + piece.lines, plan.width)
+        found.append(_rows_of(piece, first + count, plan))
+        count += len(found[-1][0])  # only in the last piece can a row have several lines
+    if not found:
+        return
+    tables, *numbers = zip(*found, strict=True)
+    table = pa.concat_tables(tables)
+    lines, ragged = map(np.concatenate, numbers)
     cells = trim(Cells([Column(texts) for texts in table.columns], lines), plan.header, last)
     wrong = cells.lines[np.isin(cells.lines, lines[ragged > 0]) & ~cells.in_footer]
     if len(wrong):
@@ -219,7 +259,7 @@ def _split_block(block: str, lines: Ints, plan: TextPlan, last: bool) -> Cells:
             f"values could land in the wrong columns.{more} Correct the file: a cell that holds the "
             "separator needs quotation marks. Or choose the separator and the header row yourself."
         )
-    return cells
+    yield cells
 
 
 def _unpadded(block: str, separator: str) -> str:

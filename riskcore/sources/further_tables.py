@@ -2,12 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path, PurePath
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,14 +21,13 @@ from riskcore.sources.files import NoRows, cells_of_columns, load, opened, read_
 from riskcore.sources.limits import check_bytes, check_shape
 from riskcore.sources.normalisation import match_names, name_key, tidy
 from riskcore.sources.options import ReadOptions
+from riskcore.sources.side_by_side import ahead
 from riskcore.sources.signatures import WORKBOOK
 from riskcore.sources.table_finding import Expected
 from riskcore.text import quoted
 
 _PARQUET_ROWS = 500_000
 _DAMAGED_PARQUET = "The Parquet file is damaged, or has columns that cannot be read."
-
-Piece = TypeVar("Piece")
 
 
 @dataclass(frozen=True)
@@ -279,15 +276,6 @@ class FurtherTable:
                 columns.append(replace(column, texts=pa.chunked_array(chunks)))
             (at,) = _places([column.name for column in columns], [key])
         return columns.pop(at), columns
-
-
-def ahead(parts: Iterator[Piece]) -> Iterator[Piece]:
-    """Reads the next part while the caller works on this one."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, parts, None)
-        while (part := coming.result()) is not None:
-            coming = pool.submit(next, parts, None)
-            yield part
 
 
 def _places(present: list[str], names: Sequence[str]) -> list[int]:

@@ -1,6 +1,6 @@
-"""Working on several long columns at once."""
+"""Using several cores: on long columns at once, and on the next part of a file."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import cached_property
@@ -36,3 +36,12 @@ def by_column(
 ) -> list[Result]:
     """Gives `work` each name with its column. No other thread sees the frame, which is unsafe to share."""
     return side_by_side(len(frame), work, names, (frame[name] for name in names))
+
+
+def ahead(parts: Iterator[Result]) -> Iterator[Result]:
+    """Reads the next part while the caller works on this one."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, parts, None)
+        while (part := coming.result()) is not None:
+            coming = pool.submit(next, parts, None)
+            yield part

@@ -23,6 +23,7 @@ from riskcore.sources.limits import check_bytes, check_shape
 from riskcore.sources.missing_values import no_answers
 from riskcore.sources.normalisation import tidy
 from riskcore.sources.parquet_text import read_measured
+from riskcore.sources.side_by_side import side_by_side
 from riskcore.sources.statistical_dates import clock_of
 
 _FIRST_ROWS = 100
@@ -51,9 +52,10 @@ def _parquet(data: bytes) -> list[Column]:
     groups = (file.metadata.row_group(index) for index in range(file.num_row_groups))
     check_bytes(sum(group.total_byte_size for group in groups))
     table = read_measured(data, file.metadata)
+    columns = side_by_side(len(table), column_of_array, table.columns)
     return [
-        replace(column_of_array(array), name=name)
-        for name, array in zip(table.column_names, table.columns, strict=True)
+        replace(column, name=name)
+        for name, column in zip(table.column_names, columns, strict=True)
         if not name.startswith("__index_level_")
     ]
 

@@ -7,7 +7,7 @@ import pytest
 
 from riskcore import InputError
 from riskcore.messages.notices import paragraph
-from riskcore.sources import files
+from riskcore.sources import delimited, files
 from riskcore.sources.options import ReadOptions
 from tests.simulate import read
 
@@ -164,3 +164,17 @@ def test_a_models_names_settle_the_separator_and_the_header(text, row):
     assert files.read_cells(text.encode(), ReadOptions(), {"hb": ""}).frame.to_numpy().tolist() == [
         row
     ]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_cutting_a_whole_file_into_pieces_changes_nothing(monkeypatch, end):
+    rows = [f"{at},{at % 7}.5,ward {at % 3}" for at in range(60)]
+    rows[10], rows[40], rows[45] = "", '40,1,5" long', '45,2,"two\nlines"'
+    data = end.join(["id,x,where", *rows, "", "* see the legend"]).encode()
+    whole = files.read_cells(data, ReadOptions())
+    monkeypatch.setattr(delimited, "_PIECE", 25)
+    cut = files.read_cells(data, ReadOptions())
+    assert cut.frame.equals(whole.frame) and len(cut) == 59
+    assert (cut.lines.tolist(), cut.notices) == (whole.lines.tolist(), whole.notices)
+    with pytest.raises(InputError, match="Line 22 has 2 cells"):
+        files.read_cells(data.replace(b"20,6.5,", b"20,"), ReadOptions())
