@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import statsmodels.api as sm
+from joblib import Parallel, delayed
 from statsmodels.imputation.mice import MICE, MICEData
 from threadpoolctl import threadpool_limits
 
@@ -24,8 +25,8 @@ from tests.simulate import as_csv
 
 
 def rows(bench):
+    yield from against_catboost(bench.shared / "cohorts")
     with threadpool_limits(1):
-        yield from against_catboost(bench.shared / "cohorts")
         if bench.noisecut:
             yield from against_noisecut(bench.shared / "truth_tables", bench.noisecut)
         yield from map(against_mice, (600, 20_000))
@@ -33,11 +34,14 @@ def rows(bench):
 
 
 def against_catboost(folder):
-    cohorts = [replace(cohort, test_folds=[0]) for cohort in read_cohorts(folder)]
-    default, accuracy_first, catboost = (
-        sum(score(cohort, MODELS[name]).seconds for cohort in cohorts)
-        for name in ("default", "accuracy_first", "catboost")
+    """Two fits run at once, the longest first: CatBoost takes minutes on the largest cohort."""
+    cohorts = sorted(read_cohorts(folder), key=lambda cohort: -cohort.predictors.size)
+    scores = Parallel(n_jobs=2, batch_size=1)(
+        delayed(score)(replace(cohort, test_folds=[0]), MODELS[name])
+        for name in ("catboost", "default", "accuracy_first")
+        for cohort in cohorts
     )
+    catboost, default, accuracy_first = np.reshape([s.seconds for s in scores], (3, -1)).sum(axis=1)
     each = f"one fit on each of {len(cohorts)} cohorts"
     yield Row(f"ToPs, {each}", default, "CatBoost", catboost, aim=0.01)
     yield Row(f"Accuracy first, {each}", accuracy_first, "CatBoost", catboost, aim=0.15)

@@ -29,8 +29,7 @@ def rerank(candidates: Candidates, target: BlendedTarget, card: Card, cost: floa
     worths = (squares.worth_with(without(card, place)).max(axis=1) for place in card)
     rivals = [np.argsort(-worth.round(6), kind="stable") for worth in worths]
     pool = np.unique([*card, *np.array(rivals)[:, :_RIVALS].ravel()])
-    met = np.array([candidates.holds(index) for index in pool])
-    held = np.ascontiguousarray(met.T, dtype=float)
+    held = np.column_stack([candidates.holds(index) for index in pool]).astype(float)
     y, weight = target.likelihood.y, target.likelihood.weight
     classes = np.c_[y, 1 - y] * weight[:, None]
     for _ in range(_MOST_PASSES):
@@ -38,9 +37,7 @@ def rerank(candidates: Candidates, target: BlendedTarget, card: Card, cost: floa
         for place in before:
             others = without(card, place)
             worth = squares.worth_with(others)[pool]
-            lines = met[np.searchsorted(pool, list(others))]
-            total = (lines * np.array([*others.values()], dtype=np.int8)[:, None]).sum(axis=0)
-            ranked = _pairs_in_order(total, held, classes)
+            ranked = _pairs_in_order(candidates.weighted_sum(others), held, classes)
             merit = worth + _AUC_COUNTS * ranked / weight.sum()
             now = merit[np.searchsorted(pool, place), list(STEPS).index(card[place])]
             merit[worth <= squares.worth(others) + cost] = -np.inf

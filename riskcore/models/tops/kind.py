@@ -49,7 +49,7 @@ def _describe(model: ToPsModel, options: ToPsOptions) -> str:
 
 def _effort(options: ToPsOptions) -> float:
     trees = 1 + 0.5 * (options.n_trees - 1)
-    return 0.45 * (trees + 15 * options.boosting + 3 * (options.method == "published"))
+    return 0.45 * (trees + 4 * options.boosting + 3 * (options.method == "published"))
 
 
 TOPS = ModelKind(
