@@ -23,12 +23,11 @@ for seed in range(RUNS):
     development = clinic(20_000, [seed, 0])
     plan = plan_gate(*development, 0.05)
     sound, risk = clinic(10_000, [seed, 1])
-    trace, _ = replay(plan, sound, risk)
+    trace = replay(plan, sound, risk)
     drifted, later_risk = clinic(5000, [seed, 2], odds=3.5)
     events = np.r_[sound.status[:SOUND], drifted.status]
-    during = replay(plan, Observed(YesNo(events), None), np.r_[risk[:SOUND], later_risk])[
-        0
-    ].probability[SOUND:]
+    during = replay(plan, Observed(YesNo(events), None), np.r_[risk[:SOUND], later_risk])
+    during = during.probability[SOUND:]
     silent = plan_gate(development[0], development[1] / 100, 0.05)
     watching = watch(plan, in_turn(sound, risk)).state == "watch"
     results.append(

@@ -42,6 +42,18 @@ def study_to_bytes(study: Study, with_corrections: bool = False) -> bytes:
 
 def study_from_bytes(data: bytes) -> Study:
     """Opens a model file of any format."""
+    return tried_out(untried_study(data))
+
+
+def tried_out(study: Study) -> Study:
+    """Refuses a study that fails a trial prediction."""
+    with refusing(INCONSISTENT):
+        check_scorer(study.scorer, study.description.profile.reference())
+    return study
+
+
+def untried_study(data: bytes) -> Study:
+    """Reads a model file and checks its parts. It must be `tried_out` before it gives any risk."""
     found, entries = unpack(data)
     with refusing(INCONSISTENT):
         document = json.loads(entries.pop(STUDY))
@@ -58,7 +70,6 @@ def study_from_bytes(data: bytes) -> Study:
         for name in (_NOT_EVIDENCE if stored else _NOT_EVIDENCE | IN_THE_SCORER) & document.keys():
             document[name] = from_stored(types[name], document[name], _WHAT)
         study = from_record(Study, document, is_evidence=True)
-        check_scorer(study.scorer, study.description.profile.reference())
         if not (_is_whole(study) and (stored is None or _is_its_scorer(stored, study))):
             raise ValueError("inconsistent")
     return study

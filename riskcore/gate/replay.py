@@ -6,7 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskcore.arrays import Bools, Floats, Ints
-from riskcore.gate.clinic import PAUSED_BELOW, capped_weights, clinic_gate, decision_loss
+from riskcore.gate.clinic import (
+    PAUSED_BELOW,
+    capped_weights,
+    clinic_gate,
+    decision_loss,
+    trust_along,
+)
 from riskcore.gate.plan import GatePlan
 from riskcore.gate.safepredict import SafePredict
 from riskcore.stats.survival import ratio
@@ -69,13 +75,13 @@ def follow(gate: SafePredict, loss: Floats, passed: Bools) -> Floats:
     return np.array(probability)
 
 
-def replay(plan: GatePlan, observed: Observed, risk: Floats) -> tuple[Trace, SafePredict]:
-    """The clinic's gate over patients in the order given, and that gate at the end."""
+def replay(plan: GatePlan, observed: Observed, risk: Floats) -> Trace:
+    """The clinic's gate over patients in the order given."""
     weight, cap = capped_weights(observed)
     loss = weight * decision_loss(risk >= plan.threshold, observed.status, plan.threshold)
-    gate = clinic_gate(plan.target / cap)
     passed = plan.passes(risk)
-    return Trace(follow(gate, loss / cap, passed), passed, loss), gate
+    along = trust_along(clinic_gate(plan.target / cap), loss[passed] / cap)
+    return Trace(along[np.cumsum(passed) - passed], passed, loss)
 
 
 def run_stream(

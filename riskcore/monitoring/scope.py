@@ -77,7 +77,8 @@ class Scope:
         """Leaves out what another formula or window gave, unless the risks show that it is the same."""
         if (old := self.stored(version)) is None:  # its patients stay as recorded
             return None
-        if version.key == self.study.key and old.schema == self.study.schema:
+        made_alike = old.settings.preparation == self.study.settings.preparation
+        if (made_alike or version.key == self.study.key) and old.schema == self.study.schema:
             return None
         plain = Translation(old.schema, self.study.schema)
         then, now = Definitions(old), Definitions(self.study)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 from riskcore.cohort.cohort import Cohort
 from riskcore.cohort.question import Question
 from riskcore.editing.table_guesses import Guess, guess_use
-from riskcore.formats.modelfile import study_from_bytes
+from riskcore.formats.modelfile import tried_out, untried_study
 from riskcore.formats.patients import held_out_from_bytes, patients_from_bytes
 from riskcore.formats.settings import manuscript_from_json, settings_from_json, settings_to_json
 from riskcore.formats.writing import fetch
@@ -28,7 +28,7 @@ from riskcore.study.evidence.description import Description, describe_cohort
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
 from riskcore.study.training.module_preview import Previewer
-from riskcore.study.training.train import held_out_patients
+from riskcore.study.training.train import held_out_patients, referred_for_inputs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -211,9 +211,15 @@ def _previewer(path: Path, settings: str) -> Previewer:
 
 
 @_cached(32)
+def untried(path: Path) -> Study:
+    """Reads a version's model file, for what was asked of it and not for its risks."""
+    return untried_study(fetch(path))
+
+
+@_cached(32)
 def study(path: Path) -> Study:
     """Opens a version's model file."""
-    return study_from_bytes(fetch(path))
+    return tried_out(untried(path))
 
 
 @_cached(32)
@@ -225,6 +231,11 @@ def study_with(path: Path, manuscript: str) -> Study:
 @_cached(4)
 def patients(model: Path, data: Path, held_out: Path) -> tuple[Cohort, Risks]:
     return held_out_patients(study(model), fetch(data), held_out_from_bytes(fetch(held_out)))
+
+
+@_cached(32)
+def doubtful_share(model: Path, data: Path, held_out: Path) -> float | None:
+    return referred_for_inputs(study(model), fetch(data), patients(model, data, held_out)[0])
 
 
 @_cached(4)

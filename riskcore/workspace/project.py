@@ -208,6 +208,14 @@ class Project(ProjectFolder):
             return None
         return cache.patients(*map(self.path, (version.model, version.data, version.held_out)))
 
+    def doubtful_share(self, version: Version) -> float | None:
+        """The share of those patients who would be referred for their inputs, if their file came as new."""
+        if version.data is None or version.held_out is None:
+            return None
+        return cache.doubtful_share(
+            *map(self.path, (version.model, version.data, version.held_out))
+        )
+
     def recalibration_patients(self, version: Version) -> tuple[Cohort, Risks] | None:
         """The patients of a version's latest recalibration, with their held-out risks."""
         if version.recalibrated_on is None:

@@ -61,7 +61,7 @@ def test_a_model_that_flags_nobody_is_not_approved():
 
 
 def test_a_sound_model_keeps_answering():
-    traces = [replay(PLAN, *clinic(10_000, seed))[0] for seed in range(1, 11)]
+    traces = [replay(PLAN, *clinic(10_000, seed)) for seed in range(1, 11)]
     assert np.mean([trace.probability[trace.passed].mean() for trace in traces]) >= 0.9
 
 
@@ -84,7 +84,7 @@ def test_censoring_does_not_pause_a_sound_model():
     _, y, risk = censored_cohort(4000)
     observed = Observed(parse_outcome(y), 1.0)
     plan = plan_gate(observed, risk, 0.3)
-    summary = replay(plan, observed, risk)[0].summary()
+    summary = replay(plan, observed, risk).summary()
     assert plan.approved and summary.answered[-1] > 0.85
     assert summary.error[-1] == pytest.approx(plan.cut.error, rel=0.05)
 

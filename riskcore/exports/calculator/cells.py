@@ -6,6 +6,7 @@ table. A calculator parses only numbers and dates itself. What it cannot read, i
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 import pyarrow as pa
 
@@ -110,6 +111,7 @@ class _Known:
         self._reader = CellReader(
             input, Column(pa.chunked_array([], pa.string()), input.name), is_new=True
         )
+        self._read = cache(self._answer)
         self.other_code = self._read("\N{REPLACEMENT CHARACTER}")[1]
         own = [*input.levels, *input.codes, *input.merge, *input.missing, *input.presumed]
         own += sorted(self._reader.twins)
@@ -127,7 +129,7 @@ class _Known:
                 self.exact[text] = self._read(text)
         self.numbers = dict(self._by_value(own))
 
-    def _read(self, text: str, exact: bool = False) -> _Answer:
+    def _answer(self, text: str, exact: bool = False) -> _Answer:
         value, codes = self._reader.read(text, exact)
         told = (code for code in codes if code in UNRELIABLE or code in NOTEWORTHY)
         return days_of(value) if isinstance(value, Time) else value, next(told, "")

@@ -67,11 +67,14 @@ class Program:
         inputs = self.study.models[self.study.chosen].inputs
         return [name for name in by_influence(self.study) if name in inputs]
 
+    @cached_property
+    def _spelt(self) -> dict[str, str]:
+        return {name_key(each): each for each in self.study.schema.inputs}
+
     def sources(self, name: str) -> list[str]:
         """The columns of a file that go into a column, as the schema spells them."""
-        spelt = {name_key(each): each for each in self.study.schema.inputs}
         found = self.study.settings.preparation.sources([name])
-        return list(dict.fromkeys(spelt.get(name_key(each), each) for each in found))
+        return list(dict.fromkeys(self._spelt.get(name_key(each), each) for each in found))
 
     @cached_property
     def cells(self) -> dict[str, Read]:

@@ -5,13 +5,14 @@ input cannot take a formula's reference along with it.
 """
 
 import io
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
+from xlsxwriter.worksheet import Worksheet
 
 from riskcore.editing.patient import NOT_MEASURED
 from riskcore.errors import Flag, InputError
@@ -69,6 +70,12 @@ def _height(text: str, width: float, size: float = 11) -> float:
     return min(1.35 * size * (int(len(text) * size / 11 / (0.95 * width)) + 1) + 3, 409)
 
 
+class _Sheet(Worksheet):
+    def _prepare_formula(self, formula: str, expand_future_functions: bool = False) -> str:
+        """Ours are written as a file stores them, so the slow search for newer functions is skipped."""
+        return formula.removeprefix("=")
+
+
 class _Workbook:
     def __init__(self, program: Program, about: About, file: io.BytesIO) -> None:
         self.program, self.study, self.about = program, program.study, about
@@ -84,7 +91,7 @@ class _Workbook:
         self.looks["open"] = self.book.add_format({"locked": False})
         self.looks["name"] = self.book.add_format({**_ENTRY, "bold": True, "num_format": "@"})
         sheets = (PATIENT, MANY, ABOUT, _FOR_ONE, _FOR_MANY, TABLES)
-        self.sheets = {name: self.book.add_worksheet(name) for name in sheets}
+        self.sheets = {name: self.book.add_worksheet(name, _Sheet) for name in sheets}
         self.steps, self.tables = Steps(), Tables()
         self.names = list(program.cells)
 
@@ -153,9 +160,13 @@ class _Workbook:
         heading = top + 3 + len(program.risks)
         entries = f"{PATIENT}!$B${heading + 1}:$B${heading + len(self.names) + 2}"
 
+        beside = defaultdict(list)
+        for note in program.notes:
+            named = note.notice.column
+            beside[named if named in program.cells else None].append(note)
+
         def notes(name: str | None) -> Expression:
-            own = (n for n in program.notes if self._beside(n.notice.column) == name)
-            return paragraph([note.said(study.labels.notice) for note in own])
+            return paragraph([note.said(study.labels.notice) for note in beside[name]])
 
         def read(name: str) -> str:
             return f"INDEX({entries},{self.names.index(name) + 2})"
@@ -198,9 +209,6 @@ class _Workbook:
         empty = total(Expression("same", read.text, "") for read in telling)
         said = f"Empty, and so taken as not measured: {GAP} of {len(cells)} inputs. That can change the risk."
         return where(empty, filled(said, [empty]), "")
-
-    def _beside(self, column: str | None) -> str | None:
-        return column if column in self.names else None
 
     def _entry(self, sheet: Any, name: str, first: int, last: int, column: int) -> None:
         """Cells to fill in, each with its list or its range. A pasted value skips these, but not the working."""

@@ -24,7 +24,7 @@ def to_plotly(chart: Chart, dark: bool = False) -> dict[str, Any]:
     """Gives a chart as the data and layout of a Plotly figure."""
     layout = {
         "height": chart.height,
-        "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+        "margin": _margins(chart),
         "xaxis": _axis(chart.x),
         "yaxis": _axis(chart.y),
         "legend": {"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
@@ -35,6 +35,15 @@ def to_plotly(chart: Chart, dark: bool = False) -> dict[str, Any]:
     hover = not chart.x.hidden
     traces = [trace for series in chart.series for trace in _traces(series, hover)]
     return {"data": traces or [{"type": "scatter", "x": [], "y": []}], "layout": layout}
+
+
+def _margins(chart: Chart) -> dict[str, int]:
+    """The pixels that the axes' text usually takes. Plotly adds to too few, but must then draw twice."""
+    if chart.x.hidden:
+        return dict.fromkeys("lrtb", 8)
+    labels = (chart.y.ticks or {1: "100%"}).values()
+    widest = max(len(_shortened(each)) for each in labels)
+    return {"l": 56 + 6 * min(widest, 20), "r": 20, "t": 8, "b": 64 if chart.x.title else 8}
 
 
 def _shortened(label: str) -> str:

@@ -5,6 +5,7 @@ so what fits here fits in those.
 """
 
 import re
+import threading
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -13,17 +14,24 @@ from matplotlib.ft2font import FT2Font, LoadFlags
 
 FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_MEASURING = threading.Lock()  # a font holds one glyph at a time
 
 
 @cache
-def advances(bold: bool = False) -> dict[str, float]:
-    """The width of each character that the font has, in ems."""
+def _font(bold: bool) -> FT2Font:
     font = FT2Font(str(FONTS / f"DejaVuSans{'-Bold' if bold else ''}.ttf"))
     font.set_size(100, 72)
-    return {
-        chr(code): font.load_char(code, LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
-        for code in font.get_charmap()
-    }
+    return font
+
+
+@cache
+def advance(character: str, bold: bool = False) -> float | None:
+    """A character's width in ems, or None if the font lacks it."""
+    with _MEASURING:
+        font, code = _font(bold), ord(character)
+        if not font.get_char_index(code):
+            return None
+        return font.load_char(code, LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
 
 
 @lru_cache(maxsize=4096)
@@ -33,8 +41,8 @@ def width_of(text: str, size: float, bold: bool = False) -> float:
     >>> round(width_of("100", 10), 1)
     19.1
     """
-    known = advances(bold)
-    return size * sum(known.get(character, 1.0) for character in text)
+    advances = (advance(character, bold) for character in text)
+    return size * sum(1.0 if each is None else each for each in advances)
 
 
 def _pieces(word: str, room: float, size: float, bold: bool = False) -> list[str]:

@@ -7,7 +7,7 @@ from riskcore.report.charts.chart import Axis, Chart, Series, Style, model_style
 from riskcore.report.charts.models import value_text
 from riskcore.report.content.form import brief
 from riskcore.study.evidence.influence import dependence, influences
-from riskcore.study.study import Study
+from riskcore.study.study import Study, once_a_study
 
 MOST_SHOWN = 8
 MEANING = (
@@ -44,6 +44,12 @@ def chart(study: Study) -> Chart:
     caption = f"For {study.deciding.in_a_sentence}: {MEANING}. These are associations, not causes."
     x, y = Axis("Percentage points"), rows_axis([study.labels(name) for name in found])
     return Chart("What drives the risk", caption, x, y, (bars,), height=90 + 22 * len(found))
+
+
+@once_a_study
+def directions(study: Study) -> dict[str, str]:
+    """The `direction` of each of the most influential predictors."""
+    return {name: direction(study, name) for name in list(influences(study))[:MOST_SHOWN]}
 
 
 def direction(study: Study, name: str) -> str:

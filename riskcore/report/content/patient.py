@@ -227,11 +227,11 @@ def contributions(study: Study, patient: Assessment, most: int) -> Block:
     if not patient.contributions:
         text = "A typical patient has every median and every commonest level."
         return Text(f"{text} Enter a value to see what it changes.", "small")
-    values = patient.stand_ins | patient.entered
+    values, inputs = patient.stand_ins | patient.entered, study.models[study.chosen].inputs
     parts = [
         (f"{study.labels(name)} = {brief(values[name])}", share)
         for name, share in patient.contributions.items()
-        if share or name in study.models[study.chosen].inputs
+        if share or name in inputs
     ]
     shown = dict(parts[:most])
     if rest := parts[most:]:

@@ -40,7 +40,8 @@ def example_patient(study: Study) -> pd.DataFrame:
 
 def _who(study: Study, patient: pd.DataFrame, from_typical: bool) -> str:
     reference = study.description.profile.reference()
-    names = [name for name in reference if name in study.models[study.chosen].inputs]
+    inputs = study.models[study.chosen].inputs
+    names = [name for name in reference if name in inputs]
     by_table = from_typical and len(names) > _MOST_NAMED
     named = [name for name in names if not by_table or patient[name].iloc[0] != reference[name]]
     values = [f"{study.label(name)} = {value_text(patient[name].iloc[0])}" for name in named]

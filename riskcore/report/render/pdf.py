@@ -13,7 +13,7 @@ from riskcore.report.blocks import Block, Document, Heading, Items, Listing, Tex
 from riskcore.report.charts import sizing
 from riskcore.report.charts.chart import Chart
 from riskcore.report.charts.static import to_image
-from riskcore.report.charts.text_metrics import FONTS, advances
+from riskcore.report.charts.text_metrics import FONTS, advance
 from riskcore.report.grid import SHADES, Grid
 from riskcore.report.render import layout
 from riskcore.report.render.layout import is_short, split_by_columns
@@ -24,7 +24,7 @@ _SQUAT = 0.7  # of a chart's height, when that keeps a card on one page
 
 def font_warning(text: str) -> str | None:
     """A warning, if the PDF's font lacks some of these characters."""
-    lacking = {character for character in set(text) - advances().keys() if character.isprintable()}
+    lacking = {each for each in set(text) if each.isprintable() and advance(each) is None}
     if not lacking:
         return None
     codes = ", ".join(f"U+{ord(character):04X}" for character in sorted(lacking)[:3])

@@ -40,10 +40,7 @@ def build_gate(
     seed: int,
     failed_later: bool = False,
 ) -> Gate:
-    if (lacking := np.isnan(risk)).any():  # those patients are referred whatever the plan is
-        cohort, risk = cohort.take(~lacking), risk[~lacking]
-    observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
-    plan = plan_gate(observed, risk, threshold).aiming_at(target)
+    cohort, risk, observed, plan = _planned(cohort, risk, threshold, target)
     if failed_later:
         plan = replace(plan, approved=False, patients_to_approve=None, failed_later=True)
     # Files are often sorted by age or by outcome, which would look like a drift.
@@ -56,7 +53,7 @@ def build_gate(
     if cohort.question.date:
         order = order[np.argsort(moments(cohort)[order], kind="stable")]
     stream = Observed(cohort.outcome.unweighted.take(order), observed.horizon)
-    trace, _ = replay(plan, stream, risk[order])
+    trace = replay(plan, stream, risk[order])
     close = ~plan.passes(risk)
     referred = []
     for column in subgroup_columns(cohort):
@@ -69,7 +66,14 @@ def build_gate(
 
 def tried(cohort: Cohort, risk: Floats, threshold: float, target: float | None = None) -> Gate:
     """A gate's plan and its tally alone, which are quick enough for a slider."""
-    known = ~np.isnan(risk)
-    observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups).take(known)
-    plan = plan_gate(observed, risk[known], threshold).aiming_at(target)
-    return Gate(plan, tally=Tally.of(plan, observed, risk[known]))
+    _, risk, observed, plan = _planned(cohort, risk, threshold, target)
+    return Gate(plan, tally=Tally.of(plan, observed, risk))
+
+
+def _planned(
+    cohort: Cohort, risk: Floats, threshold: float, target: float | None
+) -> tuple[Cohort, Floats, Observed, GatePlan]:
+    if (lacking := np.isnan(risk)).any():  # those patients are referred whatever the plan is
+        cohort, risk = cohort.take(~lacking), risk[~lacking]
+    observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
+    return cohort, risk, observed, plan_gate(observed, risk, threshold).aiming_at(target)

@@ -184,23 +184,23 @@ def _patients(study: Study, cohort: Cohort, held_out: Risks) -> Patients:
 def answering(study: Study, model: str, cohort: Cohort, risk: Floats) -> Answering:
     """Whom a model's gate refers, with no pause and no random check."""
     plan = study.gates[model].plan
-    scorer = replace(study.scorer, deciding=model)
+    scorer = replace(study.scorer, deciding=model, models={model: study.models[model]})
     doubtful = scorer.score(cells_of(cohort.frame, converted=True)).reason == "check_input"
     decision, _ = plan.decide(risk[:, 0], doubtful=doubtful)
     return Answering(plan.approved, float((cohort.outcome.share * (decision == "refer")).mean()))
+
+
+def judged(study: Study, cohort: Cohort, risks: Risks) -> tuple[Performance, dict[str, Answering]]:
+    """How good these risks are, and whom each model's gate then refers."""
+    observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
+    primary = {key: [risks[key][:, 0]] for key in study.models}
+    answers = {key: answering(study, key, cohort, risks[key]) for key in study.models}
+    return score_models(observed, primary, study.gate.plan.threshold), answers
 
 
 def compare(old: Study, new: Study, cohort: Cohort, held_out: Risks) -> Update:
     """Sets an earlier study's risks for these patients beside their held-out risks under a new one."""
     old = with_local_threshold(old, cohort)
     before = old.scorer.score(cells_of(cohort.frame, converted=True)).risks
-    observed = Observed(cohort.outcome, cohort.question.axis[0], cohort.groups)
-
-    def performance(study: Study, risks: Risks) -> Performance:
-        primary = {key: [risks[key][:, 0]] for key in study.models}
-        return score_models(observed, primary, study.gate.plan.threshold)
-
-    was, now = performance(old, before), performance(new, held_out)
-    answered = {key: answering(old, key, cohort, before[key]) for key in old.models}
-    answers = {key: answering(new, key, cohort, held_out[key]) for key in new.models}
+    (was, answered), (now, answers) = judged(old, cohort, before), judged(new, cohort, held_out)
     return Update(tuple(map(cohort.rate, cohort.question.axis)), was, now, answered, answers)

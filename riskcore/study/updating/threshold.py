@@ -10,7 +10,7 @@ from riskcore.models.protocol import Risks
 from riskcore.study.evidence.gates import Gate, build_gate
 from riskcore.study.study import Study
 from riskcore.study.training.measuring import measured
-from riskcore.study.updating.recalibration import at_threshold, compare
+from riskcore.study.updating.recalibration import at_threshold, judged
 from riskcore.validation.performance import ranked_as
 from riskcore.validation.transportability import fails_later
 
@@ -57,7 +57,7 @@ def with_new_threshold(
     new = replace(new, key="", gates={key: gate(key) for key in study.gates})
     if (update := study.update) is None:
         return new
-    now = compare(new, new, cohort, held_out)
-    after = {key: ranked_as(x, update.after.models[key]) for key, x in now.after.models.items()}
-    changed = replace(now.after, models=after)
-    return replace(new, update=replace(update, after=changed, answering_after=now.answering_after))
+    now, answering = judged(new, cohort, held_out)
+    after = {key: ranked_as(x, update.after.models[key]) for key, x in now.models.items()}
+    changed = replace(update, after=replace(now, models=after), answering_after=answering)
+    return replace(new, update=changed)

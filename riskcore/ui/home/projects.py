@@ -18,6 +18,7 @@ from riskcore.ui.monitor import update
 from riskcore.ui.server.deployment import Deployment
 from riskcore.ui.state import Bound
 from riskcore.ui.widgets import actions, downloads, draw, fields
+from riskcore.workspace import cache
 from riskcore.workspace.project import Project, ProjectInfo
 from riskcore.workspace.versions import Version
 
@@ -56,7 +57,8 @@ def _changes(info: ProjectInfo) -> list[str]:
     with suppress(InputError):  # a damaged version is told of when the project is opened
         project = state.workspace().project(info.id)
         if version := project.current():
-            return changes_since(project.study(version), info.data, info.settings)
+            study = cache.untried(project.path(version.model))
+            return changes_since(study, info.data, info.settings)
     return []
 
 

@@ -7,13 +7,12 @@ from riskcore.report.charts.chart import model_style
 from riskcore.report.content import influence
 from riskcore.study.evidence.influence import influences
 from riskcore.study.study import Study
-from riskcore.ui import state
 from riskcore.ui.widgets import draw, fields
 
 
 def show(opened: VersionInUse) -> None:
     """Draws the most influential predictors as bars, and offers the rest."""
-    study, basis = opened.study, opened.version.model
+    study = opened.study
     found = influences(study)
     draw.title("What drives the risk?")
     if not found or influence.is_chance(study):
@@ -21,20 +20,19 @@ def show(opened: VersionInUse) -> None:
             "That cannot be told: the model does not rank patients clearly better than chance."
         )
         return
-    first = list(found)[: influence.MOST_SHOWN]
-    ways = state.computed("ways", basis, lambda: [influence.direction(study, n) for n in first])
+    ways = influence.directions(study)
     with st.container(gap="xxsmall", key="drivers"):
         draw.say(influence.in_words(study))
-        for place, (name, way) in enumerate(zip(first, ways, strict=True)):
+        for place, (name, way) in enumerate(ways.items()):
             label = f"**{draw.literal(study.labels(name))}**"
             with st.container(key=f"driver-{place}"):
                 draw.folded(
                     f"{label} · {draw.literal(way)}" if way else label, _effect, study, name, found
                 )
-        if rest := list(found)[len(first) :]:
+        if rest := list(found)[len(ways) :]:
             draw.folded(f"{len(rest)} with less influence", _others, study, rest, found)
     draw.small(f"Open one to see its effect. A bar shows {influence.MEANING}.")
-    widths = (found[name] / found[first[0]] for name in first)
+    widths = (found[name] / max(found.values()) for name in ways)
     bars = "".join(f".st-key-driver-{at} {{ --bar: {each:.1%} }}" for at, each in enumerate(widths))
     st.html(
         f"<style>.st-key-drivers {{ --colour: {model_style(study.chosen).colour} }}{bars}</style>"

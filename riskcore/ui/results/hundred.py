@@ -1,7 +1,6 @@
 """100 patients as a picture, and the threshold that is set on it."""
 
 from dataclasses import replace
-from functools import partial
 
 import streamlit as st
 
@@ -11,7 +10,6 @@ from riskcore.report.content import hundred
 from riskcore.report.content.threshold import threshold_in_words
 from riskcore.services.update import adopt, set_threshold
 from riskcore.study.evidence.gates import Gate, tried
-from riskcore.study.training.train import referred_for_inputs
 from riskcore.study.updating.threshold import why_fixed
 from riskcore.ui import state
 from riskcore.ui.monitor import update
@@ -35,19 +33,15 @@ def show(opened: VersionInUse) -> None:
         draw.say(hundred.in_words(tally, gate.plan.approved))
         pictures.people(hundred.fates(tally))
     _offer(opened, threshold, gate.plan.approved)
-    doubtful = state.computed("doubtful", opened.version.model, partial(_doubtful, opened))
-    draw.small(hundred.basis(study, gate, doubtful))
+    draw.small(hundred.basis(study, gate, _doubtful(opened)))
 
 
 def _doubtful(opened: VersionInUse) -> float | None:
     """Not for a large file, which would have to be read again before the page is drawn."""
-    study, project, version = opened.study, opened.project, opened.version
+    study = opened.study
     if study.recalibrated_on or not study.training or study.description.flow[0].count > _MOST_ROWS:
         return None
-    patients = project.held_out(version)
-    return patients and referred_for_inputs(
-        study, project.upload(str(version.data)).stored, patients[0]
-    )
+    return opened.project.doubtful_share(opened.version)
 
 
 def _draft(opened: VersionInUse) -> str:
