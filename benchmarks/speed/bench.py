@@ -68,3 +68,10 @@ def python(*arguments, checkout=CHECKOUT, memory=False):
 
 def riskcore(*arguments, **options):
     return python("-m", "riskcore", *arguments, **options)
+
+
+def seconds(work, *arguments):
+    """Times a call in this process."""
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start

@@ -16,6 +16,7 @@ from riskcore.gate.clinic import (
 )
 from riskcore.gate.plan import GatePlan
 from riskcore.gate.replay import Trace
+from riskcore.gate.safepredict import SafePredict
 from riskcore.gate.states import State
 
 _CUSUM_LIMIT = 5.0  # log-likelihood ratio
@@ -65,7 +66,6 @@ def watch(plan: GatePlan, stream: Stream, interventions: Sequence[Intervention] 
     passed = plan.passes(stream.risk)
     share = weight / np.minimum(stream.heaviest, MOST_CENSORING_WEIGHT)
     seen = passed & (weight > 0)
-    seen_before = np.r_[0, np.cumsum(seen)]
     starts = np.flatnonzero(np.diff(stream.batch, prepend=-1))
     edges = np.unique([0, len(loss), *starts.tolist(), *(each.position for each in interventions)])
     waiting = list(interventions)
@@ -82,17 +82,10 @@ def watch(plan: GatePlan, stream: Stream, interventions: Sequence[Intervention] 
                 gate = clinic_gate(target_in_a_pause(plan, done.target), trust)
         end = waiting[0].position if waiting else len(loss)
         rows, target = slice(start, end), gate.target_error
-        inner = edges[(edges >= start) & (edges <= end)]
-        # Weights scale the excess over the target, so a patient who was lost early moves nothing.
-        excess = np.add.reduceat(
-            seen[rows] * share[rows] * (loss[rows] - target), inner[:-1] - start
-        )
-        sizes = np.diff(seen_before[inner])
-        means = np.clip(target + excess / np.maximum(sizes, 1), 0, 1)
-        steps = seen_before[start : end + 1] - seen_before[start]
-        along = trust_along(gate, np.repeat(means, sizes))[steps]
+        inner = edges[(edges >= start) & (edges <= end)] - start
+        steps, along = _run(gate, loss[rows], share[rows], seen[rows], inner)
         probability[rows] = along[:-1]
-        ends = (inner[1:] if end > start else inner) - start  # of the batches
+        ends = inner[1:] if end > start else inner  # of the batches
         last = end - start
         if target != plan.target and len(resumed := ends[along[ends] >= PAUSED_BELOW]):
             last, target = int(resumed[0]), plan.target
@@ -121,6 +114,18 @@ def watch(plan: GatePlan, stream: Stream, interventions: Sequence[Intervention] 
     elif raised := [code for code, found in warnings.items() if found]:
         state, why = "watch", raised[0]
     return Watched(state, why, trust, gate.target_error, trace)
+
+
+def _run(
+    gate: SafePredict, loss: Floats, share: Floats, seen: Bools, edges: Ints
+) -> tuple[Ints, Floats]:
+    """The gate's steps and its answer probability, before each patient and after the last."""
+    steps, target = np.r_[0, np.cumsum(seen)], gate.target_error
+    # Weights scale the excess over the target, so a patient who was lost early moves nothing.
+    excess = np.add.reduceat(seen * share * (loss - target), edges[:-1])
+    sizes = np.diff(steps[edges])
+    means = np.clip(target + excess / np.maximum(sizes, 1), 0, 1)
+    return steps, trust_along(gate, np.repeat(means, sizes))[steps]
 
 
 def _cusum(stream: Stream, weight: Floats, odds: float, edges: Ints) -> float:

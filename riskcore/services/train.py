@@ -1,14 +1,16 @@
-"""Training a study, and keeping it in a project."""
+"""Training a study, and keeping it in a project.
+
+The workspace and the ledger are loaded only for a run that has a project.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from riskcore.errors import InputError
 from riskcore.models.published.kind import PUBLISHED, PublishedOptions
-from riskcore.monitoring.retraining import retrain
 from riskcore.notices import Notice
-from riskcore.services.transfer import with_present_pause
 from riskcore.study.doubts.review import Review
 from riskcore.study.settings import Settings
 from riskcore.study.study import Study
@@ -18,8 +20,10 @@ from riskcore.study.training.train import train as train_study
 from riskcore.study.updating.recalibration import published_as_used
 from riskcore.study.updating.staleness import changes_since
 from riskcore.validation.planning import Expected
-from riskcore.workspace.project import Project, ProjectInfo
-from riskcore.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from riskcore.workspace.project import Project, ProjectInfo
+    from riskcore.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -30,8 +34,10 @@ class Trained:
     study: Study
     held_out: HeldOut
 
-    def keep(self, workspace: Workspace, name: str) -> Study:
+    def keep(self, workspace: "Workspace", name: str) -> Study:
         """Puts it in use in the project of that name, or a new one. Gives it with any pause that it comes into."""
+        from riskcore.services.transfer import with_present_pause
+
         project = workspace.keep_trained(name, self.upload, self.study, self.held_out)
         with suppress(InputError):  # a lost ledger is told of with the project's state
             return with_present_pause(self.study, project)
@@ -43,7 +49,7 @@ def train(
     settings: Settings,
     progress: Progress,
     *,
-    from_ledger_of: Project | None = None,
+    from_ledger_of: "Project | None" = None,
     forewarn: Callable[[Notice], object] = lambda _: None,
     resamples: int = 0,
     expected: Expected | None = None,
@@ -51,12 +57,14 @@ def train(
 ) -> Trained:
     """Fits and validates every model, on a file or on what `retraining` took from a project's ledger."""
     if from_ledger_of:
+        from riskcore.monitoring.retraining import retrain
+
         return Trained(upload, *retrain(from_ledger_of, upload, settings, progress))
     found = train_study(upload, settings, progress, forewarn, resamples, expected, reviewed)
     return Trained(upload, *found)
 
 
-def with_model_in_use(project: Project, settings: Settings) -> Settings:
+def with_model_in_use(project: "Project", settings: Settings) -> Settings:
     """Takes the published model as the project has recalibrated it, or keeping it would undo that."""
     if (given := settings.of(PUBLISHED).definition) is None:
         return settings
@@ -71,7 +79,7 @@ def with_model_in_use(project: Project, settings: Settings) -> Settings:
     return settings
 
 
-def next_settings(project: Project, info: ProjectInfo) -> Settings:
+def next_settings(project: "Project", info: "ProjectInfo") -> Settings:
     """What training would use. A chosen target holds for the same question, threshold and model."""
     settings = info.settings
     with suppress(InputError):  # a damaged version has nothing to pass on
