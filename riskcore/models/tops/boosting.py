@@ -49,8 +49,9 @@ def fit_booster(
         trees.append(tree)
         score += (_RATE * tree.value).take(leaf)
         if (loss := judge.loss(score[tested])) < least:
-            least, best, at_best = loss, len(trees), score[tested]
-    return _joined(inputs, baseline, trees[:best]), to_risk("logistic", at_best)
+            least, best = loss, len(trees)
+    # The rounds after the best one stay, since an average of boosters that stop there is too timid.
+    return _joined(inputs, baseline, trees), to_risk("logistic", score[tested])
 
 
 def _derivatives(y: Floats, weight: Floats, risk: Floats | float) -> tuple[Floats, Floats]:
