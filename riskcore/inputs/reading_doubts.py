@@ -9,6 +9,7 @@ import pandas as pd
 from riskcore.arrays import Floats
 from riskcore.inputs.levels import same_word, says_yes
 from riskcore.inputs.schema import Input
+from riskcore.inputs.values import without_gaps
 from riskcore.notices import Notice
 from riskcore.sources.cells import Column
 from riskcore.sources.missing_values import HIGH_CODES, LOW_CODES, says_no_value
@@ -36,8 +37,7 @@ def suggest(
     if input.kind == "category":
         other_codes = _other_codes(input, column) if input.merge else []
         return other_codes + _levels_of_no_value(input, values, options)
-    numbers = values.to_numpy() if input.kind == "number" else np.empty(0)
-    if not len(known := numbers[~np.isnan(numbers)]):
+    if input.kind != "number" or not len(known := without_gaps(values.to_numpy())):
         return []
     codes = _labelled_codes(name, known, column.codes) or _far_codes(input, known)
     found = [c.answered("missing") for c in codes if c.values["code"] not in options.confirmed]

@@ -14,6 +14,7 @@ from riskcore.arrays import Bools, Floats, Ints
 from riskcore.inputs.levels import same_word
 from riskcore.inputs.table import Table
 from riskcore.inputs.times import EPOCHS
+from riskcore.inputs.values import without_gaps
 from riskcore.notices import Notice
 from riskcore.sources.dates import DAY
 from riskcore.sources.normalisation import tidy
@@ -53,14 +54,14 @@ def implausible(values: Floats) -> Bools:
     >>> potassium[implausible(potassium)].tolist()
     [37.0, 0.4]
     """
-    known = values[~np.isnan(values)]
+    known = without_gaps(values)
     if len(known) < _FEWEST_TO_JUDGE:
         return np.zeros(len(values), dtype=bool)
     if np.mean(known < 0) > 0.01:  # such as a change, or a base excess
         low, high = _ends(known, 2.0, 0.0)
         return (values < low) | (values > high)
     logs = np.log(np.where(values > 0, values, np.nan))
-    positive = logs[~np.isnan(logs)]
+    positive = without_gaps(logs)
     if len(positive) < _FEWEST_TO_JUDGE:
         return values < 0
     low, high = _ends(positive, 0.75, np.log(_LEAST_RATIO) + 1e-9)

@@ -66,9 +66,15 @@ def count_distinct(column: pd.Series, most: int | None = None) -> int:
     return len(tally(values)[0])
 
 
+def without_gaps(values: Floats) -> Floats:
+    """The numbers that are not NaN. They are copied only if some are."""
+    return values[~gaps] if (gaps := np.isnan(values)).any() else values
+
+
 def tally(values: Floats) -> tuple[Floats, Ints]:
     """The different numbers in rising order, and how often each occurs. NaN is left out, and −0 is 0."""
-    return np.unique(values[~np.isnan(values)] + 0.0, return_counts=True)
+    distinct, counts = np.unique(without_gaps(values), return_counts=True)
+    return distinct + 0.0, counts
 
 
 def as_levels(column: pd.Series) -> tuple[Ints, list[str]]:

@@ -119,12 +119,14 @@ def _read_text(
 
 
 def _unpack(data: bytes) -> bytes:
-    """Measures before it keeps anything, so that a refusal takes no memory."""
+    """Measures a large file before it keeps anything, so that a refusal takes no memory."""
     try:
         with gzip.open(io.BytesIO(data)) as stream:
-            while stream.read(1 << 24):
+            start = piece = stream.read(1 << 24)
+            while piece:
                 check_bytes(stream.tell())
-        return gzip.decompress(data)
+                piece = stream.read(1 << 24)
+            return start if stream.tell() == len(start) else gzip.decompress(data)
     except (EOFError, OSError, zlib.error):
         raise InputError(_DAMAGED_GZIP) from None
 

@@ -18,7 +18,7 @@ from riskcore.cohort.excluded_columns import (
     unusable_columns,
     words_of,
 )
-from riskcore.inputs.values import as_levels, as_numbers, count_distinct, tally
+from riskcore.inputs.values import as_levels, as_numbers, count_distinct, tally, without_gaps
 from riskcore.notices import Notice
 from riskcore.sources.units import in_unit
 from riskcore.stats.design import Design
@@ -102,7 +102,7 @@ def _day_numbers(frame: pd.DataFrame) -> Iterator[Notice]:
 
     def could_be(values: Floats) -> bool:
         least, most = _DAY_NUMBERS
-        days = values[~np.isnan(values)]
+        days = without_gaps(values)
         return bool(
             len(days)
             and least < days.min()
@@ -226,18 +226,16 @@ def _settles_many(codes: Ints, event: Bools) -> str:
     return "leak_settles" if least < 1 / 100 else ("may_settle" if least < hardly else "")
 
 
-def _auc(event: Bools, score: Floats, patients: Ints | None = None) -> float:
-    weight = np.ones(len(event)) if patients is None else patients.astype(float)
-    return auc(event, score, weight) if event.any() and not event.all() else 0.5
+def _auc(event: Bools, score: Floats) -> float:
+    return auc(event, score, np.ones(len(event))) if 0 < event.sum() < len(event) else 0.5
 
 
 def _level_auc(codes: Ints, event: Bools, half: Bools) -> float:
     """The AUC of a column's levels, with each half of the rows scored by the other's rates."""
-    cells = 4 * codes + 2 * half + event
-    counts = np.bincount(cells, minlength=4 * (codes.max() + 1)).reshape(-1, 2, 2)
-    rates = (counts[:, :, 1] + event.mean()) / (counts.sum(axis=2) + 1)
-    cell = np.flatnonzero(counts)
-    return _auc(cell % 2 == 1, rates[:, ::-1].ravel()[cell // 2], counts.ravel()[cell])
+    own, other = 2 * codes + half, 2 * codes + ~half
+    size = 2 * codes.max() + 2
+    rates = (np.bincount(own, event, size) + event.mean()) / (np.bincount(own, None, size) + 1)
+    return _auc(event, rates[other])
 
 
 def is_follow_up(column: pd.Series, outcome: Outcome) -> bool:

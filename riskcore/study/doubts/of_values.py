@@ -127,7 +127,8 @@ def of_zeros(cohort: Cohort, settings: Settings) -> Iterator[Doubt]:
         if "0" in input.presumed:
             zero = table.texts(name).str.fullmatch(r"0+([.,]0*)?", na=False).to_numpy()[cohort.rows]
         if (
-            abs(zero[event].mean() - zero[~event].mean()) >= _TELLING_ZEROS
+            zero.any()
+            and abs(zero[event].mean() - zero[~event].mean()) >= _TELLING_ZEROS
             and "0" not in settings.reading.confirmed_in(name)
             and shifts_the_risk(event, zero)
             and zero_stands_apart(input, values[~np.isnan(values)])
