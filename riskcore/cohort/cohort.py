@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,8 +53,6 @@ _LACKS = {
     "ended_early": "follow-up ends by the landmark",
 }
 
-Rows = TypeVar("Rows", pd.Series, pd.DataFrame)
-
 
 @dataclass(frozen=True)
 class Cohort:
@@ -92,15 +90,15 @@ class Cohort:
 
     def column(self, name: str) -> pd.Series:
         """Any column of the table, for these patients."""
-        return self._own_rows(self.table.frame[name])
+        values = self.table.frame[name]
+        own = values if len(values) == len(self) else values.iloc[self.rows]
+        return own.reset_index(drop=True)
 
     @cached_property
     def frame(self) -> pd.DataFrame:
         """The patients' predictors."""
-        return self._own_rows(self.table.frame[list(self.predictors)])
-
-    def _own_rows(self, values: Rows) -> Rows:
-        return values if len(values) == len(self) else values.iloc[self.rows].reset_index(drop=True)
+        frame = self.table.frame[list(self.predictors)]
+        return frame if len(frame) == len(self) else frame.iloc[self.rows].reset_index(drop=True)
 
     @cached_property
     def groups(self) -> Ints | None:

@@ -63,7 +63,7 @@ class Distinct:
 
     @cached_property
     def written(self) -> list[Written | None]:
-        """How each is written as a number, or None. Its value is not kept, since like ones are read once."""
+        """How each is written as a number, or None. The value in it is that of its `_shape`."""
         shapes = list(map(_shape, self.texts))
         found = {shape: parse_number(shape) for shape in set(shapes)}
         return [found[shape] for shape in shapes]
