@@ -21,6 +21,7 @@ from riskcore.preparation.windows import Window
 from riskcore.sources.cells import Column, Joined
 from riskcore.sources.further_tables import FurtherTable
 from riskcore.sources.limits import check_shape
+from riskcore.sources.side_by_side import side_by_side
 from riskcore.text import number_text, quoted
 
 MOST_TESTS = 200
@@ -49,7 +50,8 @@ def summarise(
         results.batches(window), [*step.summaries, "count", "min", "max", "under", "over"]
     )
     tests = results.tests
-    order = np.argsort(found["item"], kind="stable")
+    narrow = np.min_scalar_type(2 * len(tests.names))  # which NumPy sorts by radix
+    order = np.argsort(found["item"].astype(narrow), kind="stable")
     edges = np.searchsorted(found["item"], np.arange(2 * len(tests.names) + 1), sorter=order)
 
     def groups(name: str, worded: bool) -> Ints:
@@ -93,14 +95,14 @@ def summarise(
     check_shape(rows, len(learnt.items) * len(step.summaries))
     words = np.array(list(results.words), dtype=object)
     has_any = np.bincount(found["row"], minlength=rows) > 0
-    columns = []
-    common: list[str] = []
 
     def rows_with(name: str) -> Ints:
         return found["row"][np.r_[groups(name, False), groups(name, True)]]
 
     with_strangers = {name: rows_with(name) for name in strangers}
-    for name in learnt.items:
+    patients_with_any = int(has_any.sum())
+
+    def columns_of(name: str) -> list[Column]:
         numbers, worded = groups(name, False), groups(name, True)
         # What stands in place of the summaries is no number, so it refers the patient.
         lost = {
@@ -108,11 +110,10 @@ def summarise(
             for other in (tests.in_other_units(name, unknown) if step.unit else ())
             for row in rows_with(other).tolist()
         }
-        lost = _in_its_place(rows_with(name), with_strangers, int(has_any.sum())) | lost
-        headings = {summary: f"{step.prefix}{name}_{summary}" for summary in step.summaries}
-        many = is_common(len(numbers) + len(worded), int(has_any.sum()), training, bool(strangers))
-        common += headings.values() if many else ()
-        for summary, heading in headings.items():
+        lost = _in_its_place(rows_with(name), with_strangers, patients_with_any) | lost
+        columns = []
+        for summary in step.summaries:
+            heading = step.heading(name, summary)
             if name not in learnt.worded:
                 column = _of_numbers(heading, summary, found, numbers, window.unplaced)
             elif summary in _OF_WORDS:
@@ -120,6 +121,15 @@ def summarise(
             else:
                 continue
             columns.append(_with_cells(column, lost) if lost else column)
+        return columns
+
+    columns = [column for own in side_by_side(rows, columns_of, learnt.items) for column in own]
+    common = [
+        step.heading(name, summary)
+        for name in learnt.items
+        if is_common(len(rows_with(name)), patients_with_any, training, bool(strangers))
+        for summary in step.summaries
+    ]
     numeric = [name for name in learnt.items if name not in learnt.worded]
     stray = [name for name in numeric if records(name, True)]
     notices += named(step.table, "results_worded", stray, sum(records(n, True) for n in stray))

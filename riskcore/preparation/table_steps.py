@@ -104,6 +104,10 @@ class Records(Timed):
         """The columns that hold results."""
         return (self.value,) if isinstance(self.value, str) else self.value
 
+    def heading(self, test: str, summary: str) -> str:
+        """The name of the column with one summary of a test."""
+        return f"{self.prefix}{test}_{summary}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Codes(Timed):
