@@ -24,7 +24,7 @@ class Side:
     """One checkout, with a folder for what it makes."""
 
     def __init__(self, checkout, folder):
-        folder.mkdir()
+        (folder / "workspace").mkdir(parents=True)
         self.checkout, self.folder = checkout, folder
 
     def run(self, *arguments):

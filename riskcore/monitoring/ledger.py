@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass, field, fields
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -244,7 +245,7 @@ def history(project: ProjectFolder, patients: Sequence[str] | None = None) -> pd
     told = ["seen", "model", "risk", "decision", "reason", "notes"]
     columns = ["at", "entry", "patient", *told, "event", "time", "inputs", "assumed"]
     joined = pd.concat(entries).sort_values("at", kind="stable", ignore_index=True)[columns]
-    notes = list(map(notes_from_json, joined["notes"].fillna("[]")))
+    notes = list(map(cache(notes_from_json), joined["notes"].fillna("[]")))
     return joined.assign(notes=pd.Series(notes, dtype=object))
 
 

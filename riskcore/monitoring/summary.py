@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from riskcore.gate.states import Change, pause_in
-from riskcore.monitoring.entry_numbers import is_outdated
+from riskcore.monitoring.entry_numbers import is_outdated, records_of
 from riskcore.monitoring.ledger import BRIEF, Ledger, latest_entries, open_ledger
 from riskcore.monitoring.pauses import read_or_compute, status_in, stored_status
 from riskcore.monitoring.replay import Status
@@ -104,11 +104,12 @@ def _shifts(scope: Scope, records: pd.DataFrame) -> tuple[Shift, ...]:
 
 
 def shift_over_time(project: Project, study: Study) -> dict[int, float]:
-    """After so many patients, the largest shift in the latest of them. This reads the whole ledger."""
+    """After so many patients, the largest shift in the latest of them."""
     scope = Scope.of(project, study)
     found = {}
     with open_ledger(project) as ledger:
-        numbers = latest_entries(ledger.entries("records", BRIEF, model=scope.family_keys))["rowid"]
+        records = records_of(ledger, scope.family_keys)
+        numbers = records.drop_duplicates("patient", keep="last")["rowid"]
         ends = np.linspace(0, len(numbers), min(len(numbers) // SHIFT_WINDOW, 20) + 2).astype(int)
         for end in np.unique(ends).tolist():
             window = numbers.iloc[max(end - SHIFT_WINDOW, 0) : end].tolist()
