@@ -75,8 +75,8 @@ def rows(bench):
     yield row(f"Recording {PATIENTS:,} patients", *monitor, "--patients", later, "--date", "Seen")
     yield row("Recording their outcomes", *monitor, "--outcomes", later)
     yield row("Showing that ledger's status", *monitor)
-    yield row("A new threshold, with that ledger", *update, "--threshold", 0.3, is_new=True)
     yield row("Recalibrating on that ledger", *update, "--recalibrate", "slope")
+    yield row("A new threshold, with that ledger", *update, "--threshold", 0.3, is_new=True)
     yield row("Backing its workspace up", "backup", "--out", "@backup")
     for side in sides:
         next(side.folder.glob("workspace/projects/*/ledger.sqlite")).unlink()

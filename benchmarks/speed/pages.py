@@ -19,7 +19,7 @@ from riskcore.workspace.workspace import Workspace
 from tests.browser.driver import READING_PAGES, Server, Tab, free_port, launch
 
 TITLES = ("Home", "Data", "Train", "Module editor", *READING_PAGES)
-CHANGES = 10
+CHANGES = 8
 ROUNDS = 3  # after one that loads each page's scripts
 USERS = 10
 

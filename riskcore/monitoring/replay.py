@@ -1,5 +1,6 @@
 """A version's status, by a full replay of the ledger."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,7 +10,6 @@ import pandas as pd
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.gate.clinic import MOST_CENSORING_WEIGHT, PAUSED_BELOW, clinic_gate, decision_loss
 from riskcore.gate.replay import POINTS, Replay, Trace
-from riskcore.gate.safepredict import draw
 from riskcore.gate.states import Change, pause_in
 from riskcore.gate.watch import Intervention, Stream, outcomes_to_resume, watch
 from riskcore.monitoring.counted_outcomes import (
@@ -24,7 +24,6 @@ from riskcore.monitoring.gate_state import GateState
 from riskcore.monitoring.ledger import Ledger
 from riskcore.monitoring.scope import Scope
 from riskcore.monitoring.timestamps import day_text, timestamp, timestamp_text
-from riskcore.scoring.fingerprint import reworded
 from riskcore.stats.outcome import TimeToEvent
 from riskcore.stats.survival import ratio, running_weights
 from riskcore.study.study import Study
@@ -249,21 +248,26 @@ def _recent_error(trace: Trace, weight: Floats, steps: Ints) -> Floats:
 
 def _own_risks(ledger: Ledger, scope: Scope, patients: pd.DataFrame, judged: Bools) -> Floats:
     """Scores again those who were recorded under another version, whose deciding model may be another."""
-    study, risk = scope.study, patients["risk"].to_numpy()
-    if is_under(patients["model"], [study.key])[judged].all():
+    risk = patients["risk"].to_numpy(copy=True)
+    others = np.flatnonzero(judged & ~is_under(patients["model"], [scope.study.key]))
+    if not len(others):
         return risk
-    others = (each for each in scope.versions if ledger.has_records(each.key))
-    damaged = [each.number for each in others if scope.stored(each) is None]
-    name = f"risks:{scope.version.number}:{reworded(study.key, study.scorer)}:{draw(*damaged)}"
-    kept = ledger.for_each("records", name, _RISK, partial(_scored_again, ledger, scope))
-    again = kept["risk"][patients["rowid"].to_numpy() - 1]
+    rowids, score = patients["rowid"].to_numpy()[others], partial(_scored_again, ledger, scope)
+    if ledger.writable:
+        recorded = (each for each in scope.versions if ledger.has_records(each.key))
+        damaged = [str(each.number) for each in recorded if scope.stored(each) is None]
+        name = f"risks of {scope.version.number} without {','.join(damaged)}"
+        again = ledger.for_each("records", name, _RISK, score)["risk"][rowids - 1]
+    else:  # nothing could be kept, and the study may be only a proposal
+        again = score(rowids.tolist())["risk"].to_numpy()
     # Where a column or a level cannot be followed to this version, its family's risk stands, if any.
-    return np.where(np.isnan(again), risk, again)
+    risk[others] = np.where(np.isnan(again), risk[others], again)
+    return risk
 
 
-def _scored_again(ledger: Ledger, scope: Scope, rowids: range) -> pd.DataFrame:
+def _scored_again(ledger: Ledger, scope: Scope, rowids: Sequence[int]) -> pd.DataFrame:
     """The risk is NaN for a record that cannot be followed to this version, or need not be."""
-    study, risk = scope.study, np.full(len(rowids), np.nan)
+    study, found = scope.study, pd.DataFrame({"risk": np.nan}, pd.Index(rowids))
     records = ledger.entries("records", rowid=rowids, model=scope.question_keys - {study.key})
     if len(records):
         inputs = scope.inputs(records, as_scored=True)
@@ -271,8 +275,8 @@ def _scored_again(ledger: Ledger, scope: Scope, rowids: range) -> pd.DataFrame:
         scores = scope.scores(inputs)
         followed = np.array([each.keys() >= needed for each in inputs])
         followed &= scores.reason != "check_input"
-        risk[records.index[followed] - rowids.start] = scores.risks[study.chosen][followed, 0]
-    return pd.DataFrame({"risk": risk})
+        found.loc[records.index[followed], "risk"] = scores.risks[study.chosen][followed, 0]
+    return found
 
 
 def _drift(ledger: Ledger, scope: Scope, patients: pd.DataFrame) -> Drift:

@@ -6,7 +6,7 @@ A pause ends only on better outcomes, new risks or an override; and what is stor
 import random
 from collections import Counter
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -261,8 +261,8 @@ def check_its_words(monitoring):
 def check_against_a_replay(clinic):
     check_its_words(stored := clinic.monitoring)
     scope = Scope.of(clinic.project, clinic.study)
-    with open_ledger(clinic.project) as ledger, ledger.scratch() as entries_alone:
-        replayed = replay_ledger(entries_alone, scope)
+    with open_ledger(clinic.project) as ledger:
+        replayed = replay_ledger(replace(ledger, untouched=False), scope)  # so nothing kept is used
         records = latest_entries(ledger.entries("records", BRIEF, model=scope.family_keys))
     assert +Counter(stored.decisions) == Counter(records["decision"])
     found, expected = asdict(stored.status), asdict(replayed)
