@@ -34,10 +34,6 @@ class Design:
         """Keeps some rows."""
         return Design(self.rare[rows], self.dense[rows])
 
-    def extend(self, columns: Floats) -> "Design":
-        """Adds dense columns at the end."""
-        return Design(self.rare, np.hstack([self.dense, columns], dtype=self.dense.dtype))
-
     def times(self, coefficients: Floats) -> Floats:
         """X·coefficients."""
         split = self.rare.shape[1]

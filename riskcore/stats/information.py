@@ -49,6 +49,11 @@ class Cholesky:
         solution = _routine("potrs", self.lower)(self.lower, vector, lower=1)[0]
         return np.asarray(solution, dtype=float)
 
+    def inverse(self) -> Floats:
+        """The matrix's inverse."""
+        lower = _routine("potri", self.lower)(self.lower, lower=1)[0]
+        return np.asarray(lower + np.tril(lower, -1).T, dtype=float)
+
     def inverse_diagonal(self) -> Floats:
         """The diagonal of the matrix's inverse."""
         inverse = _routine("trtri", self.lower)(self.lower, lower=1)[0]
@@ -72,6 +77,9 @@ class Woodbury:
 
     def solve(self, vector: Floats) -> Floats:
         return (vector.T / self._penalty).T - self._update.T @ (self._update @ vector)
+
+    def inverse(self) -> Floats:
+        return np.diag(1 / self._penalty) - self._update.T @ self._update
 
     def inverse_diagonal(self) -> Floats:
         return 1 / self._penalty - np.einsum("ij,ij->j", self._update, self._update)

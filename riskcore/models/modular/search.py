@@ -113,7 +113,7 @@ class Search:
 
     def score(self, modules: list[Found]) -> float:
         if (key := frozenset(modules)) not in self._scores:
-            columns = [set(self._candidates.column[list(m.conditions)]) for m in modules]
+            columns = [{self._candidates.column.item(c) for c in m.conditions} for m in modules]
             shared = sum(map(len, columns)) - len(set().union(*columns))
             self._scores[key] = (
                 self.fit(modules)
@@ -272,6 +272,12 @@ def _formulas(inputs: int) -> tuple[Floats, Bools]:
     return cuts.tables.astype(float), cuts.directions != 0
 
 
+@cache
+def _running(states: int) -> Floats:
+    """Sums the first state, the first two, and so on. `cumsum` takes longer."""
+    return np.tri(states - 1, states)
+
+
 def _least(values: Floats, count: int) -> Ints:
     """Where the least values of each line are. Of those that differ by rounding error alone, the first wins."""
     return values.round(8).argsort(kind="stable")[..., :count]
@@ -285,5 +291,5 @@ def _best_threshold(excess: Floats, variance: Floats, total: float) -> Floats:
     """Each condition's best rough gain from a cut of the states in order. Both are conditions × states."""
     states = excess.shape[1]
     order = (excess / (variance + 1e-6)).argsort().T + np.arange(0, excess.size, states)
-    running = np.tri(states - 1, states)
+    running = _running(states)
     return _gain(running @ excess.take(order), running @ variance.take(order), total).max(axis=0)

@@ -29,7 +29,7 @@ def score_errors(encoding: Encoding, positions: Floats, samples: Sequence[Sample
     cox = max(samples, key=lambda each: each.horizon or 0).cox()
     start = np.zeros(design.width) if cox else flat_start(design, samples[0])
     fit = fit_shrunken(design, cox or samples[0].logistic(), prior, start)
-    covariance = fit.factor.solve(np.eye(design.width))
+    covariance = fit.factor.inverse()
     return basis.slot_errors(covariance, encoding.typical_positions)
 
 

@@ -260,7 +260,7 @@ def _fit(columns: Floats, target: Target, held: Bools, errors: bool, near: _Fit 
 
     def inverse_at(score: Floats) -> Floats:
         factor = Cholesky.of(likelihood.information(design, score), penalty)
-        return factor.solve(np.eye(design.width))
+        return factor.inverse()
 
     try:
         fit = fit_ridge(design, likelihood, penalty, start, steps=100, tolerance=1e-9)

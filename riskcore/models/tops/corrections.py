@@ -37,6 +37,7 @@ from riskcore.models.additive import Additive
 from riskcore.models.basis import TermKind
 from riskcore.models.candidates import Candidates
 from riskcore.models.sample import Sample
+from riskcore.models.tops.corrected_design import CorrectedDesign
 from riskcore.stats.design import Design
 from riskcore.stats.information import Cholesky
 from riskcore.stats.solver import Fit
@@ -98,10 +99,6 @@ class Corrections:
         values = root.design.times(directions).astype(root.design.dense.dtype, copy=False)
         return cls(directions, values, _PRIORS[:, kind])
 
-    def columns(self, inside: Bools, met: Bools, share: float) -> Floats:
-        """Design columns that move the two sides of a split apart and leave their mean alone."""
-        return self.values * (inside * (met - share)).astype(self.values.dtype)[:, None]
-
 
 def _strongest(directions: sparse.csr_array, fit: Fit, worth: Floats | float) -> Floats:
     """Of these lines, as columns, those along which the score's variance times `worth` is greatest."""
@@ -118,7 +115,7 @@ class SplitSearch:
         candidates: Candidates,
         corrections: Corrections,
         sample: Sample,
-        design: Design,
+        design: CorrectedDesign,
         fit: Fit,
     ) -> None:
         self._candidates = candidates
@@ -170,9 +167,9 @@ class SplitSearch:
 
     def _moments(self, rows: Ints) -> Floats:
         """Over these patients, Σ c·x·vᵀ, and below it Σ c·v·vᵀ and Σ r·v."""
-        values = self._corrections.values[rows]
-        weighted = values * self._curvature[rows, None].astype(values.dtype)
         design = self._design if len(rows) == len(self._residual) else self._design.take(rows)
+        values = design.values
+        weighted = values * self._curvature[rows, None].astype(values.dtype)
         pull = self._residual[rows].astype(values.dtype) @ values
         return np.vstack([design.total(weighted), values.T @ weighted, pull])
 

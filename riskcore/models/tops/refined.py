@@ -10,6 +10,7 @@ from riskcore.arrays import Bools, Floats
 from riskcore.inputs.conditions import Condition
 from riskcore.models.basis import TermKind
 from riskcore.models.candidates import Candidates
+from riskcore.models.tops.corrected_design import CorrectedDesign
 from riskcore.models.tops.corrections import Corrections, Split, SplitSearch
 from riskcore.models.tops.model import Node, Tree
 from riskcore.models.tops.path_weights import path_weights
@@ -70,7 +71,7 @@ class RefinedGrower:
         """Splits on `columns` while the log Bayes factor beats log(candidates) by `margin`."""
         parts = [_Part((0,), None, True, np.ones(len(self._sample), dtype=bool), {})]
         leaves = [0]
-        design = self.root.design
+        design = CorrectedDesign.of_root(self.root.design, self._corrections.values)
         fits = [self.root.fit]
         splits: list[tuple[int, Split]] = []
         closest = None
@@ -99,7 +100,7 @@ class RefinedGrower:
                 parts.append(_Part((*part.path, child), condition, met, inside, sides))
             leaves = [other for other in leaves if other != leaf] + children
             growing = [*found, *(children if len(part.path) < max_depth else [])]
-            design = design.extend(self._corrections.columns(part.inside, holds, split.share))
+            design = design.split(part.inside, holds, split.share)
             fits.append(self._refit(design, fits[-1], split))
             splits.append((leaf, split))
         return Growth(parts, leaves, design, fits, splits, closest)

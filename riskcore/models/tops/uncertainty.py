@@ -41,6 +41,6 @@ def effect_errors(
         inside = leaf_of == leaf
         risk = tree.leaf_risk(leaf, encoding, positions[rows[inside]])
         information = design.take(inside).gram(evidence[inside] * risk * (1 - risk))
-        covariance = Cholesky.of(information, penalty).solve(np.eye(design.width))
+        covariance = Cholesky.of(information, penalty).inverse()
         errors[leaf] = basis.slot_errors(covariance, reference)
     return errors
