@@ -70,3 +70,11 @@ def simulated(patients, seed=0):
         [pd.DataFrame(values).add_prefix(name) for name, values in parts.items()], axis=1
     )
     return frame.assign(y=(random.random(patients) < expit(score)).astype(int))
+
+
+def wide(patients, columns):
+    """Measurements, of which ten matter."""
+    random = np.random.default_rng(0)
+    x = random.normal(size=(patients, columns)).round(3)
+    y = random.random(patients) < expit(x[:, :10] @ np.linspace(1, 0.1, 10) - 1)
+    return pd.DataFrame(x).add_prefix("x").assign(y=y.astype(int))

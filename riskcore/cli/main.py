@@ -44,6 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
         arguments = sys.argv[1:]
         # Python would otherwise walk every loaded module as it ends, a fifth of a short command's time.
         atexit.register(gc.freeze)
+        gc.set_threshold(10_000)  # and again and again while they load
     if arguments == ["--version"]:
         print(f"riskcore {__version__}")
         return

@@ -86,7 +86,8 @@ def plan_gate(observed: Observed, risk: Floats, threshold: float) -> GatePlan:
         widest = min(widest, for_flagged)
 
     def among(rows: Bools, values: Floats | Bools) -> float:
-        return float(np.average(values[rows], weights=share[rows]))
+        inside = share * rows
+        return float(inside @ values / inside.sum())
 
     cuts = []
     for cut in sorted({widest, *(max(widest, each) for each in wider)}):

@@ -18,8 +18,9 @@ def spread_over(jobs: int | None, scheduler: str | None) -> Iterator[None]:
     """Has the fits inside it run on so many cores, by default all, or on a Dask cluster."""
     if jobs is not None and jobs < 1 and jobs != -1:
         raise InputError("--jobs must be 1 or more, or -1 for every core.")
+    most = None if jobs == -1 else jobs
     if scheduler is None:
-        with closing(Cores(None if jobs == -1 else jobs)) as cores, run_by(cores):
+        with closing(Cores(most)) as cores, run_by(cores, most):
             yield
         return
     try:
@@ -43,7 +44,8 @@ def spread_over(jobs: int | None, scheduler: str | None) -> Iterator[None]:
             raise InputError(
                 f"The Dask cluster at “{scheduler}” has no workers. Start some."
             ) from None
-        with parallel_config(backend="dask", n_jobs=jobs or -1), run_by(_through_joblib):
+        threads = most or sum(client.nthreads().values())
+        with parallel_config(backend="dask", n_jobs=jobs or -1), run_by(_through_joblib, threads):
             yield
 
 

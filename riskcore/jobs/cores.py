@@ -3,6 +3,7 @@
 This process never waits for a helper to start, so a short run loses nothing by them.
 """
 
+import gc
 import os
 import signal
 import threading
@@ -70,10 +71,13 @@ class Cores:
 
 
 def load_fitting_code() -> None:
-    """Imports what the usual models need, ahead of the first fit."""
+    """Imports what the usual models need, in a process that is there to fit them."""
+    gc.disable()  # or it would walk the modules again and again, for as long as the process lives
     import_module("riskcore.study.training.crossvalidation")
     for model in ("modular", "tops", "regression"):
         import_module(f"riskcore.models.{model}.fitting")
+    gc.freeze()
+    gc.enable()
 
 
 def _next(waiting: _Jobs) -> tuple[Any, Future[Any]] | None:

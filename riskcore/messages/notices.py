@@ -71,7 +71,7 @@ _SENTENCES = {
     "analysed": "Analysed",
     # Checks before training.
     "long_run": "This is a long run: {fits} fits of each model, on {count:patient} and {predictors:,} predictors. "
-    "On one core, expect roughly {least} to {most} minutes. Fewer predictors, folds or repeats shorten it.",
+    "Expect roughly {least} to {most} minutes. Fewer predictors, folds or repeats shorten it.",
     "sample_enough": f"The sample size is enough: {_SIZE}",
     "sample_borderline": f"The sample size is borderline (short, but at least half of what is needed): {_SIZE} "
     f"{_FEWER}",

@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeVar
 
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
@@ -18,6 +19,7 @@ Runner = Callable[[Callable[[Any], Any], Sequence[Any], float], Iterator[Any]]
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 _RUNNER: ContextVar[Runner] = ContextVar("runner", default=lambda fit, tasks, _: map(fit, tasks))
+_CORES: ContextVar[int | None] = ContextVar("cores", default=None)
 
 
 def run_all(
@@ -28,13 +30,19 @@ def run_all(
 
 
 @contextmanager
-def run_by(runner: Runner) -> Iterator[None]:
-    """Has the fits inside it done by `runner`, and not one after another."""
-    before = _RUNNER.set(runner)
+def run_by(runner: Runner, cores: int | None = None) -> Iterator[None]:
+    """Has the fits inside it done by `runner`, on so many `cores`, and not one after another."""
+    before = _RUNNER.set(runner), _CORES.set(cores)
     try:
         yield
     finally:
-        _RUNNER.reset(before)
+        _RUNNER.reset(before[0])
+        _CORES.reset(before[1])
+
+
+def cores_to_use() -> int:
+    """How many cores a run can expect: all that this process may use, unless it was told otherwise."""
+    return _CORES.get() or int(cpu_count())
 
 
 def _on_one_thread(fit: Callable[[Task], Result], task: Task) -> Result:

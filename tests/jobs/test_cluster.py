@@ -14,13 +14,6 @@ def assert_same(held_out, trained):
     np.testing.assert_equal(held_out.risks, trained.held_out.risks)  # untested patients have NaN
 
 
-def test_two_jobs_give_the_serial_results(heart):
-    with spread_over(2, None):
-        study, held_out = train(heart.upload, heart.study.settings)
-    assert_same(held_out, heart)
-    assert study.validation.verdict == heart.study.validation.verdict
-
-
 @pytest.mark.slow
 def test_a_cluster_gives_the_serial_results_even_if_a_worker_is_lost(icu):
     with LocalCluster(

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from riskcore import InputError
-from riskcore.jobs import worker
+from riskcore.jobs import launch, worker
 from riskcore.jobs.launch import start_training
 from riskcore.workspace import runs as queue
 from riskcore.workspace.runs import Runs
@@ -18,17 +18,28 @@ def ended(project):
     return run
 
 
+def worker_of(project):
+    with project.open() as database:
+        return psutil.Process(
+            database.execute("SELECT pid FROM runs ORDER BY id DESC").fetchone()[0]
+        )
+
+
 def test_a_cancelled_run_changes_nothing_and_the_next_one_adds_a_version(icu, workspace):
     project = icu.project(workspace)
-    before = set(psutil.Process().children())
     start_training(project, project.info().data, SETTINGS)
-    (process,) = set(psutil.Process().children()) - before
+    process = worker_of(project)
     with pytest.raises(InputError, match="already training"):
         start_training(project, project.info().data, SETTINGS)
     Runs(project).cancel()
     assert psutil.wait_procs([process], timeout=30)[1] == []
     assert (ended(project).state, len(project.versions())) == ("cancelled", 1)
+    launch.warm_up()
+    waiting = set(psutil.Process().children())
     start_training(project, project.info().data, SETTINGS)
+    assert worker_of(project) in waiting
+    launch.warm_up()  # which starts no other while this one works
+    assert set(psutil.Process().children()) <= waiting
     assert (ended(project).state, project.current().number) == ("done", 2)
 
 

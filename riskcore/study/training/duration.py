@@ -13,6 +13,7 @@ from riskcore.study.settings import Settings
 from riskcore.study.training.measuring import MOST_SITES
 from riskcore.validation.profile import Profile
 from riskcore.validation.resampling import default_repeats
+from riskcore.validation.running import cores_to_use
 
 _LONG = 60  # seconds
 
@@ -32,7 +33,7 @@ def duration_notice(
 ) -> Notice | None:
     """Says what to expect of a long run. The range allows for faster and slower machines."""
     fits = fits_of(cohort, settings, description) + resamples
-    seconds = fits * _seconds_a_fit(cohort, settings, description)
+    seconds = math.ceil(fits / cores_to_use()) * _seconds_a_fit(cohort, settings, description)
     if seconds < _LONG:
         return None
     values: dict[str, Any] = {

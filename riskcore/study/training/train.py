@@ -9,6 +9,7 @@ from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from riskcore.arrays import Ints
 from riskcore.cohort.cohort import Cohort, select_patients
@@ -111,6 +112,7 @@ def train(
     # Dropping the file's text halves the memory that a large cohort holds on to.
     cells = replace(cohort.table.cells, columns=[])
     cohort = replace(cohort, table=replace(cohort.table, cells=cells, sources={}))
+    pa.default_memory_pool().release_unused()
     if long := duration_notice(cohort, settings, description, resamples):
         forewarn(long)
     fits = fits_of(cohort, settings, description)
