@@ -41,7 +41,7 @@ def as_numbers(column: pd.Series, strict: bool = True) -> Floats:
                 "of its cells. Correct those cells, or leave them empty."
             )
         column = numbers
-    values = column.to_numpy(dtype=float, na_value=np.nan)
+    values = column.to_numpy(dtype=float)
     if np.isinf(values).any() and (strict or numeric):
         raise InputError(
             f"The column “{column.name}” holds an infinite value. Correct it, or leave it empty."

@@ -1,6 +1,7 @@
 """A design matrix whose rarely non-zero columns are kept sparse."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -8,6 +9,11 @@ from scipy import sparse
 from riskcore.arrays import Bools, Floats, Ints
 
 _BLOCK_ROWS = 8192  # keeps the weighted copy in `gram` small, however many patients there are
+
+
+@lru_cache(maxsize=8)  # making one takes longer than a small regression's step
+def _no_columns(rows: int) -> sparse.csr_array:
+    return sparse.csr_array((rows, 0))
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,7 @@ class Design:
     @classmethod
     def of(cls, dense: Floats) -> "Design":
         """A matrix with dense columns alone."""
-        return cls(sparse.csr_array((len(dense), 0), dtype=dense.dtype), dense)
+        return cls(_no_columns(len(dense)), dense)
 
     @property
     def width(self) -> int:
@@ -32,7 +38,8 @@ class Design:
 
     def take(self, rows: Ints | Bools) -> "Design":
         """Keeps some rows."""
-        return Design(self.rare[rows], self.dense[rows])
+        dense = self.dense[rows]
+        return Design(self.rare[rows], dense) if self.rare.shape[1] else Design.of(dense)
 
     def times(self, coefficients: Floats) -> Floats:
         """X·coefficients."""

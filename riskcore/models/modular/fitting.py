@@ -44,17 +44,21 @@ def fit_modular(
     if not patients.learn_missing:
         frame = patients.seen
         modules = tuple(with_gaps_as_typical(module, patients.encoding) for module in modules)
-    functions = fit_functions(frame, sample, modules, options.method, teacher, seed)
+    states = module_states(frame, modules)
+    functions = fit_functions(states, sample, modules, options.method, teacher, seed)
     if options.discover and (room := options.max_modules - len(modules)) > 0:
-        given_row = joint_code(_outputs(frame, functions))
+        given_row = joint_code(_outputs(states, functions))
         found = discover(teacher(), modules, given_row, room, seed)
         modules += tuple(found)
+        states = module_states(frame, modules)
         if options.method == "refined":
-            for module, table in found.items():
-                functions += (_function(module.state_of(frame), sample, module, table),)
+            for state, (module, table) in zip(
+                states.T[len(functions) :], found.items(), strict=True
+            ):
+                functions += (_function(state, sample, module, table),)
         else:
-            functions = fit_functions(frame, sample, modules, options.method, teacher, seed)
-    outputs = _outputs(frame, functions)
+            functions = fit_functions(states, sample, modules, options.method, teacher, seed)
+    outputs = _outputs(states, functions)
     teachers = []
     if options.method == "refined" and not _says_it_all(frame, sample, modules, outputs):
         teachers = [teacher(), *(Teacher.of(patients, later) for later in range(1, len(samples)))]
@@ -85,17 +89,16 @@ def conflict_graphs(model: ModularModel, frame: pd.DataFrame, sample: Sample) ->
 
 
 def fit_functions(
-    frame: pd.DataFrame,
+    states: Ints,
     sample: Sample,
     modules: tuple[Module, ...],
     method: Method,
     teacher: Callable[[], Teacher],
     seed: int,
 ) -> tuple[ModuleFunction, ...]:
-    """Learns how each module combines its conditions."""
+    """Learns how each module combines its conditions, from each patient's `states`."""
     if not modules:
         return ()
-    states = module_states(frame, modules)
     inputs = [len(module.conditions) for module in modules]
     cells = StateCounts.of(states, inputs, sample.y, sample.evidence)
 
@@ -137,8 +140,7 @@ def _function(
     return ModuleFunction(module, table, patients, known > 0, solver)
 
 
-def _outputs(frame: pd.DataFrame, functions: Sequence[ModuleFunction]) -> Bools:
-    states = module_states(frame, tuple(function.module for function in functions))
+def _outputs(states: Ints, functions: Sequence[ModuleFunction]) -> Bools:
     return outputs_of(states, [function.output for function in functions])
 
 

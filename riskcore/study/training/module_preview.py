@@ -13,7 +13,7 @@ from riskcore.inputs.phrases import Domain, Phrasing
 from riskcore.models.filling import as_typical
 from riskcore.models.modular.discovery import discover
 from riskcore.models.modular.fitting import fit_functions, with_gaps_as_typical
-from riskcore.models.modular.model import ModuleFunction
+from riskcore.models.modular.model import ModuleFunction, module_states
 from riskcore.models.modular.modules import Module
 from riskcore.models.modular.teacher import Teacher
 from riskcore.models.options import Method
@@ -88,7 +88,8 @@ class Previewer:
             encoding, frame, (sample,) = self._part.encoding, self._part.seen, self._part.samples
             if not self.learn_missing:
                 spelt = tuple(with_gaps_as_typical(module, encoding) for module in spelt)
-            functions = fit_functions(frame, sample, spelt, method, lambda: self._teacher, seed)
+            states = module_states(frame, spelt)
+            functions = fit_functions(states, sample, spelt, method, lambda: self._teacher, seed)
             self._fitted[key] = functions
         return self._fitted[key]
 
