@@ -12,7 +12,7 @@ from riskcore.editing.dictionary import Import, imported
 from riskcore.editing.small_codes import as_categories, small_codes
 from riskcore.errors import InputError
 from riskcore.formats.settings import settings_from_json
-from riskcore.inputs.table import find_column
+from riskcore.inputs.table import Table, find_column
 from riskcore.models.tops.kind import ACCURACY_FIRST, TOPS
 from riskcore.preparation.formula import named
 from riskcore.preparation.non_predictors import without_replacing
@@ -106,7 +106,8 @@ def _with_categories(settings: Settings, given: QuestionOptions, upload: Upload)
     reading = settings.reading
     if given.categorical:
         question = replace(settings.question, patient=given.patient)
-        table = replace(settings, question=question).table(upload.data, upload.tables)
+        cells = replace(settings, question=question).cells(upload.data, upload.tables)
+        table = Table.of(cells, reading.rename, reading.columns)
         for name in given.categorical:
             reading = reading.with_column(find_column(table, name), kind="category")
     return reading

@@ -56,13 +56,12 @@ def train(
     """Fit and cross-validate the models. Patients are stored only with --project."""
     from riskcore.jobs.cluster import spread_over
 
-    context.with_resource(spread_over(jobs, scheduler))  # first, so that the helpers load meanwhile
+    context.with_resource(spread_over(jobs, scheduler))  # before any thread starts, or file is read
 
-    from riskcore.cli import outputs, printing, questions
+    from riskcore.cli import outputs, questions
     from riskcore.cli.digest import digest
     from riskcore.cli.further_tables import paths_of, tables_of
     from riskcore.cli.model_options import with_models, with_published
-    from riskcore.cli.projects import workspace_in
     from riskcore.cli.settings import settings_of, with_competing, with_described, with_question
     from riskcore.editing.competing import check_unit
     from riskcore.formats.modelfile import study_to_bytes
@@ -89,8 +88,10 @@ def train(
         chosen = with_question(chosen, asked, upload, prevalence=prevalence, weight=weight)
         chosen = with_described(chosen, described, upload, asked)
         chosen = with_competing(chosen, rival, upload)
-        store = workspace_in(workspace) if project else None
-        if store and project:
+        if project:
+            from riskcore.cli.projects import workspace_in
+
+            store = workspace_in(workspace)
             store.check_writable(project)
             chosen = with_model_in_use(found, chosen) if (found := store.named(project)) else chosen
         source = questions.ReviewedFile(upload.data, upload.tables, review)
@@ -121,12 +122,14 @@ def train(
         )
     with outputs.writing(out) as model:  # replaced last, so that a failure changes nothing
         content = study_to_bytes(trained.study)
-        kept = trained.keep(store, project) if store and project else trained.study
+        kept = trained.keep(store, project) if project else trained.study
         model.write(study_to_bytes(kept) if kept.pause else content)
-    state = printing.state_remarks(project, workspace) if project else []
+    state = _state_remarks(project, workspace)
     saved = f"Saved {out}"
     if in_full:
-        printing.print_trained(trained.study, doubts, as_json)
+        from riskcore.cli.printing import print_trained
+
+        print_trained(trained.study, doubts, as_json)
         sys.stdout.flush()
         for text in held:
             remark(text)
@@ -137,6 +140,14 @@ def train(
         remark(text)
     if not as_json:
         print(saved)
+
+
+def _state_remarks(project: str | None, workspace: Path | None) -> list[str]:
+    if not project:
+        return []
+    from riskcore.cli.printing import state_remarks
+
+    return state_remarks(project, workspace)
 
 
 def _check_flags(asked: options.QuestionOptions, bootstrap: int) -> None:

@@ -8,7 +8,7 @@ from joblib import Parallel, delayed, parallel_config
 
 from riskcore.errors import InputError
 from riskcore.jobs.cores import Cores
-from riskcore.validation.running import Result, Task, run_by
+from riskcore.validation.running import Result, Task, one_thread, run_by
 
 _CONNECT_SECONDS = 5
 
@@ -20,7 +20,7 @@ def spread_over(jobs: int | None, scheduler: str | None) -> Iterator[None]:
         raise InputError("--jobs must be 1 or more, or -1 for every core.")
     most = None if jobs == -1 else jobs
     if scheduler is None:
-        with closing(Cores(most)) as cores, run_by(cores, most):
+        with closing(Cores(most)) as cores, run_by(cores, most), one_thread():
             yield
         return
     try:

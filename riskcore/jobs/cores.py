@@ -4,8 +4,10 @@ This process never waits for a helper to start, so a short run loses nothing by 
 """
 
 import gc
+import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -21,7 +23,7 @@ import psutil
 from joblib import cpu_count
 from joblib.externals.loky.backend import get_context
 
-from riskcore.validation.running import ONE_THREAD, Result, Task, environment
+from riskcore.validation.running import Result, Task, environment, one_thread
 from riskcore.workspace.processes import birth, end_with
 
 _STARTED_AHEAD = 3  # helpers; any others start once a run has lasted `_LONG` seconds
@@ -110,13 +112,15 @@ class _Helper:
         self._in_use = threading.Lock()
 
     def start(self) -> None:
-        context = get_context(
-            "loky"
-        )  # which, unlike "spawn", does not run the caller's script again
+        # A fork has everything loaded, but is safe only on Linux and before any other thread. Unlike
+        # "spawn", loky does not run the caller's script again.
+        if forking := sys.platform == "linux" and threading.active_count() == 1:
+            load_fitting_code()
+        context = multiprocessing.get_context("fork") if forking else get_context("loky")
         self._pipe, theirs = context.Pipe()
         self._ready = False
         parent = (os.getpid(), birth(psutil.Process()))
-        process = context.Process(target=_help, args=(theirs, parent), daemon=True, env=ONE_THREAD)
+        process = context.Process(target=_help, args=(theirs, parent), daemon=True)
         # With a safe path, a file in the user's folder is never taken for a module.
         with environment({"PYTHONSAFEPATH": "1"}), theirs, suppress(OSError):
             process.start()
@@ -152,9 +156,10 @@ class _Helper:
 
 def _help(pipe: Connection, parent: tuple[int, float]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent, which then stops this
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     end_with(*parent)
-    load_fitting_code()
-    with suppress(EOFError, OSError, MemoryError):
+    with one_thread(), suppress(EOFError, OSError, MemoryError):
+        load_fitting_code()
         pipe.send(True)
         while True:
             fit = pipe.recv()

@@ -175,11 +175,16 @@ class Encoding:
         return look_up(slot_scores[self.span(index)], positions[:, index])
 
     def score(self, slot_scores: Floats, positions: Floats) -> Floats:
-        """Adds up each patient's slot scores."""
-        score = np.zeros(len(positions))
+        """Adds up each patient's slot scores, of which a slot may have a line."""
+        score = np.zeros((len(positions), *slot_scores.shape[1:]))
         for index in range(len(self.predictors)):
             score += self.effect(index, slot_scores, positions)
         return score
+
+
+def of_rows(positions: Floats, rows: Ints) -> Floats:
+    """The positions in these rising rows, with each predictor's still side by side in memory."""
+    return positions if len(rows) == len(positions) else positions.T.take(rows, axis=1).T
 
 
 def look_up(values: Floats, position: Floats) -> Floats:

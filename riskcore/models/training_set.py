@@ -12,7 +12,7 @@ import pandas as pd
 from riskcore.arrays import Floats, Ints
 from riskcore.models.additive import Additive, fit_additive
 from riskcore.models.basis import dense_width
-from riskcore.models.encoding import Encoding
+from riskcore.models.encoding import Encoding, of_rows
 from riskcore.models.filling import to_learn_from
 from riskcore.models.sample import Sample
 
@@ -63,6 +63,6 @@ class TrainingSet:
         if horizon not in self._additive:
             sample = self.samples[horizon]
             rows = sample.subsample(most_rows(self.encoding), seed=0)
-            fit = fit_additive(self.encoding, self.positions[rows], sample.take(rows))
+            fit = fit_additive(self.encoding, of_rows(self.positions, rows), sample.take(rows))
             self._additive[horizon] = rows, fit
         return self._additive[horizon]

@@ -95,11 +95,11 @@ def running_weights(
     span = np.minimum((_SPANS * time / horizon).astype(np.int64), _SPANS - 1)
     span[followed] = _SPANS
     steps = int(step.max(initial=0)) + 1
+    cell = step * (_SPANS + 1) + span
 
     def present(rows: Bools) -> Floats:
-        counts = np.zeros((steps, _SPANS + 1))
-        np.add.at(counts, (step[rows], span[rows]), 1)
-        return np.cumsum(counts, axis=0)
+        counts = np.bincount(cell[rows], minlength=steps * (_SPANS + 1)).reshape(steps, -1)
+        return np.cumsum(counts, axis=0, dtype=float)
 
     known = had_event | followed
     ended = present(had_event)

@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass, field
 
-from scipy.optimize import brentq
-
 from riskcore.errors import InputError
 from riskcore.models.options import check_count
 from riskcore.validation.planning import Expected, r2_of_auc, validation_criteria
@@ -57,6 +55,8 @@ class Plan:
     def auc(self) -> float:
         if self.expected.auc:
             return self.expected.auc
+        from scipy.optimize import brentq  # slow to load, and training does without
+
         r2 = self.r2
 
         def excess(auc: float) -> float:

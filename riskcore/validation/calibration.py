@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
 
 from riskcore.arrays import Floats
 from riskcore.stats.links import Recalibration, from_scale, to_scale
@@ -33,26 +32,35 @@ def calibration_intercept(observed: Observed, risk: Floats) -> Statistic:
     With competing events it is the shift that best fits the pseudo-values.
     """
     outcome = observed.outcome
-    link = outcome.link
     rate = observed.rate
-    score = to_scale(risk, link)
+    score = to_scale(risk, outcome.link)
     if isinstance(outcome, CompetingRisks):
         found, influence = outcome.regress(observed.horizon, np.zeros((len(risk), 0)), 0, score)
         return Statistic(float(found[0]), influence[:, 0])
     shift = _matching_shift(observed, score)
-    moved = from_scale(score + shift, link)
-    steepness = (1 - moved) * (moved if link == "logit" else np.exp(np.minimum(score + shift, 10)))
-    influence = (rate.influence - moved + rate.value) / max(observed.average(steepness), 1e-12)
-    return Statistic(shift, influence)
+    moved, steepness = _moved(observed, score + shift)
+    return Statistic(shift, (rate.influence - moved + rate.value) / steepness)
+
+
+def _moved(observed: Observed, score: Floats) -> tuple[Floats, float]:
+    """The risks at these scores, and how fast their mean rises with a shift."""
+    risk = from_scale(score, observed.outcome.link)
+    rise = risk if observed.outcome.link == "logit" else np.exp(np.minimum(score, 10))
+    return risk, max(observed.average((1 - risk) * rise), 1e-12)
 
 
 def _matching_shift(observed: Observed, score: Floats) -> float:
-    def excess(shift: float) -> float:
-        moved = from_scale(score + shift, observed.outcome.link)
-        return observed.average(moved) - observed.rate.value
-
-    reach = 40 + np.abs(score).max()
-    return float(brentq(excess, -reach, reach))
+    """By Newton's method. A step that would leave the bracket halves it instead."""
+    shift, high = 0.0, 40 + float(np.abs(score).max())
+    low = -high
+    for _ in range(200):
+        risk, steepness = _moved(observed, score + shift)
+        step = (observed.rate.value - observed.average(risk)) / steepness
+        if min(abs(step), high - low) < 1e-12:
+            break
+        low, high = (shift, high) if step > 0 else (low, shift)
+        shift = shift + step if low < shift + step < high else (low + high) / 2
+    return shift
 
 
 def calibration_slope(observed: Observed, risk: Floats) -> Statistic:

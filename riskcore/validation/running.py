@@ -16,9 +16,10 @@ Result = TypeVar("Result")
 # Takes what `run_all` takes, and yields the results in order.
 Runner = Callable[[Callable[[Any], Any], Sequence[Any], float], Iterator[Any]]
 
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 _RUNNER: ContextVar[Runner] = ContextVar("runner", default=lambda fit, tasks, _: map(fit, tasks))
+_LIMITED = ContextVar("limited", default=False)
 _CORES: ContextVar[int | None] = ContextVar("cores", default=None)
 
 
@@ -53,13 +54,18 @@ def _on_one_thread(fit: Callable[[Task], Result], task: Task) -> Result:
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Limits the libraries that are loaded and, through the environment, any that load meanwhile."""
+    if _LIMITED.get():
+        yield
+        return
     loaded = ThreadpoolController()
     usual = max((each.num_threads for each in loaded.lib_controllers), default=1)
     modules = len(sys.modules)
+    before = _LIMITED.set(True)
     try:
-        with environment(ONE_THREAD), loaded.limit(limits=1):
+        with environment(_ONE_THREAD), loaded.limit(limits=1):
             yield
     finally:
+        _LIMITED.reset(before)
         if len(sys.modules) > modules:  # so that the caller's own work is not left on one thread
             known = {each.filepath for each in loaded.lib_controllers}
             for each in ThreadpoolController().lib_controllers:

@@ -3,7 +3,6 @@
 from itertools import combinations
 
 import numpy as np
-from scipy.optimize import LinearConstraint, milp
 
 from riskcore.arrays import Bools
 from riskcore.models.modular.formulas import (
@@ -59,6 +58,8 @@ def _cover(output: Bools) -> tuple[Clause, ...]:
     covers = np.array([ones & mask == value for mask, value in primes])
     cost = np.array([mask.bit_count() + 0.01 for mask, _ in primes])
     if len(primes) <= _EXACT_UP_TO and (covers.sum(axis=0) > 1).any():
+        from scipy.optimize import LinearConstraint, milp  # slow to load, and few rules need it
+
         cover = LinearConstraint(covers.T.astype(float), lb=1)
         solved = milp(cost, constraints=cover, integrality=np.ones(len(cost), dtype=int))
         chosen = list(np.flatnonzero(np.asarray(solved.x) > 0.5))

@@ -1,6 +1,7 @@
 """The fitted baseline regression, and how it predicts."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ class RegressionModel(Model):
         if self.competing:
             self.encoding.check_slots(self.competing.slot_scores)
 
-    @property
+    @cached_property
     def inputs(self) -> set[str]:
         rival = self.encoding.varying(self.competing.slot_scores) if self.competing else set()
         return self.encoding.varying(self.slot_scores) | rival

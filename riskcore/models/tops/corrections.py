@@ -63,6 +63,7 @@ class Split:
     evidence: float  # log Bayes factor for the sides differing
     share: float  # of the node's information, on the side that meets the condition
     variance: Floats  # of each correction
+    step: Floats  # Newton's, for the present coefficients and then the corrections
 
 
 @dataclass(frozen=True)
@@ -183,11 +184,13 @@ class SplitSearch:
         side, width = self._moments(rows[smaller]), self._design.width
         shared, gradient = side[:width] - s * whole[:width], side[-1] - s * whole[-1]
         information = (1 - 2 * s) * side[width:-1] + s**2 * whole[width:-1]
-        information -= shared.T @ self._factor.solve(shared)
+        explained = self._factor.solve(shared)
+        information -= shared.T @ explained
         splits = []
         for variance in self._corrections.variances:
             factor = Cholesky.of(information, 1 / variance)
             cost = factor.log_determinant() + np.log(variance).sum()
-            evidence = (gradient @ factor.solve(gradient) - cost) / 2
-            splits.append(Split(int(candidate), evidence, share, variance))
+            own = factor.solve(gradient)
+            step = np.r_[-explained @ own, own if share < 0.5 else -own]
+            splits.append(Split(int(candidate), (gradient @ own - cost) / 2, share, variance, step))
         return max(splits, key=lambda split: split.evidence)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.inputs.conditions import Condition, meets
-from riskcore.models.encoding import Encoding
+from riskcore.models.encoding import Encoding, of_rows
 from riskcore.models.protocol import Model
 from riskcore.models.tops.booster import Booster
 from riskcore.stats.links import Learner, never_falling, shifted, to_risk
@@ -88,15 +88,18 @@ class Tree:
     def leaf_risk(self, leaf: int, encoding: Encoding, positions: Floats) -> Floats:
         """The weighted sum of the regressions on a leaf's path."""
         risk = np.zeros(len(positions))
-        for step, weight in zip(self.path(leaf), self.nodes[leaf].weights, strict=True):
-            risk += weight * self.node_risk(step, encoding, positions)
+        nodes = [self.nodes[step] for step in self.path(leaf)]
+        scores = encoding.score(np.column_stack([node.slot_scores for node in nodes]), positions)
+        for node, score, weight in zip(nodes, scores.T, self.nodes[leaf].weights, strict=True):
+            risk += weight * to_risk(node.learner, score)
         return risk
 
     def predict(self, frame: pd.DataFrame, encoding: Encoding, positions: Floats) -> Floats:
         at = self.leaf_of(frame)
         risk = np.empty(len(frame))
         for leaf in np.unique(at):
-            risk[at == leaf] = self.leaf_risk(leaf, encoding, positions[at == leaf])
+            rows = np.flatnonzero(at == leaf)
+            risk[rows] = self.leaf_risk(leaf, encoding, of_rows(positions, rows))
         if self.booster is not None:
             risk += self.booster_weight * (self.booster.predict(encoding, positions) - risk)
         return risk

@@ -4,7 +4,6 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 
 from riskcore.arrays import Floats
 from riskcore.models.tops.kind import Loss
@@ -42,6 +41,8 @@ def path_weights(
         value = weight @ np.log(mixed) + pull * np.log(weights + 1e-9).sum()
         gradient = (weight / mixed) @ likelihoods + pull / (weights + 1e-9)
         return -value / weight.sum(), -gradient / weight.sum()
+
+    from scipy.optimize import minimize  # slow to load, and a tree of one leaf does without
 
     total = {"type": "eq", "fun": lambda w: w.sum() - 1, "jac": np.ones_like}
     simplex: dict[str, Any] = {"bounds": [(0, 1)] * count, "constraints": total}

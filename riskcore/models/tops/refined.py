@@ -10,6 +10,7 @@ from riskcore.arrays import Bools, Floats
 from riskcore.inputs.conditions import Condition
 from riskcore.models.basis import TermKind
 from riskcore.models.candidates import Candidates
+from riskcore.models.encoding import of_rows
 from riskcore.models.tops.corrected_design import CorrectedDesign
 from riskcore.models.tops.corrections import Corrections, Split, SplitSearch
 from riskcore.models.tops.model import Node, Tree
@@ -62,7 +63,7 @@ class RefinedGrower:
         self._everyone = (patients.positions, patients.samples[horizon])
         rows, self.root = patients.additive(horizon)
         self._sample = sample = patients.samples[horizon].take(rows)
-        positions = patients.positions[rows]
+        positions = of_rows(patients.positions, rows)
         self._candidates = Candidates(patients.encoding, positions, sample.count, _FEWEST_A_SIDE)
         self._corrections = Corrections.of(self.root, sample)
         self._fold = sample.folds(FOLDS, seed)
@@ -165,7 +166,7 @@ class RefinedGrower:
 
     def _refit(self, design: Design, before: Fit, split: Split) -> Fit:
         penalty = np.r_[before.penalty, 1 / split.variance]
-        start = np.r_[before.coefficients, np.zeros(len(split.variance))]
+        start = np.r_[before.coefficients, np.zeros(len(split.variance))] + split.step
         return fit_ridge(design, self._sample.logistic(), penalty, start, tolerance=1.0)
 
     def _on_everyone(self, growth: Growth, found: list[Floats]) -> list[Floats]:
@@ -188,7 +189,7 @@ class RefinedGrower:
                 own = np.column_stack([self._within(part, each) for each in found])
                 totals = np.zeros_like(own)
                 for rows in np.array_split(inside, len(inside) // _BLOCK_ROWS + 1):
-                    design = self.root.basis.design(positions.T.take(rows, axis=1).T)
+                    design = self.root.basis.design(of_rows(positions, rows))
                     likelihood = Logistic(sample.y[rows, None], evidence[rows, None])
                     totals += design.total(likelihood.residual(design.times(own)))
                 for stage, (gradient, total) in enumerate(zip(gradients, totals.T, strict=True)):

@@ -4,6 +4,7 @@ import numpy as np
 
 from riskcore.arrays import Floats
 from riskcore.models.basis import Basis
+from riskcore.models.encoding import of_rows
 from riskcore.models.shrinkage import FREE
 from riskcore.models.tops.model import Tree
 from riskcore.models.tops.published import RIDGE, S, divide
@@ -26,20 +27,20 @@ def effect_errors(
     encoding, sample = patients.encoding, patients.samples[horizon]
     rows = sample.subsample(most_rows(encoding), seed=0)
     leaf_of = tree.leaf_of(patients.frame.iloc[rows])
-    part = sample.take(rows)
+    part, positions = sample.take(rows), of_rows(positions, rows)
     evidence = part.evidence * len(sample) / len(part)
     if tree.nodes[0].learner == "additive":
         _, root = patients.additive(horizon)
         basis, penalty = root.basis, root.fit.penalty
     else:
-        basis = Basis.fit(encoding, positions[rows], part, curves=False)
+        basis = Basis.fit(encoding, positions, part, curves=False)
         penalty = np.r_[np.full(len(basis.terms) - 1, RIDGE), 1 / FREE]
         evidence *= np.mean(divide(part, seed=0) == S)
-    design = basis.design(positions[rows])
+    design = basis.design(positions)
     errors = {}
     for leaf, reference in references.items():
-        inside = leaf_of == leaf
-        risk = tree.leaf_risk(leaf, encoding, positions[rows[inside]])
+        inside = np.flatnonzero(leaf_of == leaf)
+        risk = tree.leaf_risk(leaf, encoding, of_rows(positions, inside))
         information = design.take(inside).gram(evidence[inside] * risk * (1 - risk))
         covariance = Cholesky.of(information, penalty).inverse()
         errors[leaf] = basis.slot_errors(covariance, reference)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from riskcore.arrays import Bools, Floats, Ints
 from riskcore.study.external.twins import beyond_chance
@@ -40,6 +39,8 @@ class Rounded:
         both = pd.concat([self._known, file], ignore_index=True).drop(columns=emptied)
         points = _points(both, steps)
         known, rows = points[: len(self._known)], points[len(self._known) :]
+        from scipy.spatial import KDTree  # slow to load, and few files need it
+
         tree = KDTree(known)
 
         def near(points: Floats, rank: int) -> Bools:

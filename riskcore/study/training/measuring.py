@@ -1,7 +1,10 @@
 """What the held-out risks say about the models. It fits none, so it can be done again at any threshold."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -16,10 +19,12 @@ from riskcore.validation.existing_score import ScoreComparison
 from riskcore.validation.observed import Observed
 from riskcore.validation.performance import Performance, score_models
 from riskcore.validation.resampling import Division, cross_validation
+from riskcore.validation.running import run_all
 from riskcore.validation.subgroups import Breakdown, break_down, by_level, divide, thirds
 from riskcore.validation.verdict import Verdict, reach_verdict
 
 MOST_SITES = 30
+_BYTES_A_PATIENT = 500  # that measuring needs
 # The further tests, whose risks are kept beside those of cross-validation.
 BLIND, SITES, LATER = "blind_", "sites_", "later_"
 
@@ -102,10 +107,13 @@ def measured(
 
     primary = risks()
     flat = [k for k in models if all(np.ptp(primary[k][0][f.test]) < 1e-12 for f in splits[0])]
-    performances = tuple(
-        score_models(Observed(cohort.outcome, at, cohort.groups), risks("", index), threshold, flat)
-        for index, at in enumerate(question.axis)
-    )
+    at_each = (Observed(cohort.outcome, at, cohort.groups) for at in question.axis)
+    jobs = [
+        *(partial(score_models, at, risks("", i), threshold, flat) for i, at in enumerate(at_each)),
+        *(_breaking_down(cohort, held_out, name, threshold) for name in subgroups),
+    ]
+    found: list[Any] = list(run_all(call, jobs, _BYTES_A_PATIENT * len(cohort)))
+    performances, parts = tuple(found[: len(question.axis)]), found[len(question.axis) :]
     blind = sites = later = None
     if tested(BLIND).any():
         blind = score_models(observed, risks(BLIND), threshold, curves=False)
@@ -116,7 +124,6 @@ def measured(
         later = score_models(observed.take(rows), risks(LATER, 0, rows), threshold)
     published, score, unscored = compare_existing(cohort, models, primary, threshold, splits)
     existing = [each for each in (published, score) if each]
-    parts = (by_subgroup(cohort, held_out, name, threshold) for name in subgroups)
     return replace(
         run,
         performances=performances,
@@ -135,7 +142,14 @@ def by_subgroup(
     cohort: Cohort, held_out: Risks, column: str, threshold: float, horizon: int = 0
 ) -> Breakdown:
     """Breaks the results down by any column and at any horizon."""
+    return _breaking_down(cohort, held_out, column, threshold, horizon)()
+
+
+def _breaking_down(
+    cohort: Cohort, held_out: Risks, column: str, threshold: float, horizon: int = 0
+) -> Callable[[], Breakdown]:
+    """A job that holds no predictors, so that it is cheap to send to another process."""
     observed = Observed(cohort.outcome, cohort.question.axis[horizon], cohort.groups)
     names = (name for name in MODELS if name in held_out)
     risks = {name: [risk[:, horizon] for risk in repeats_of(held_out, name)] for name in names}
-    return break_down(column, divide(cohort.column(column)), observed, risks, threshold)
+    return partial(break_down, column, divide(cohort.column(column)), observed, risks, threshold)
