@@ -116,7 +116,7 @@ class _Helper:
         # "spawn", loky does not run the caller's script again.
         if forking := sys.platform == "linux" and threading.active_count() == 1:
             load_fitting_code()
-        context = multiprocessing.get_context("fork") if forking else get_context("loky")
+        context: Any = multiprocessing.get_context("fork") if forking else get_context("loky")
         self._pipe, theirs = context.Pipe()
         self._ready = False
         parent = (os.getpid(), birth(psutil.Process()))

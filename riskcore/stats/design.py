@@ -75,7 +75,7 @@ class Design:
         if split:
             weighted = self.rare.copy()
             weighted.data *= np.repeat(weight, np.diff(weighted.indptr))
-            gram[:split, :split] = (weighted.T @ self.rare).toarray()
+            gram[:split, :split] = (weighted.T @ self.rare).toarray().T  # as it lies in memory
             gram[:split, split:] = weighted.T @ self.dense
             gram[split:, :split] = gram[:split, split:].T
         return gram

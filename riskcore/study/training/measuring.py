@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import call
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -112,7 +112,7 @@ def measured(
         *(partial(score_models, at, risks("", i), threshold, flat) for i, at in enumerate(at_each)),
         *(_breaking_down(cohort, held_out, name, threshold) for name in subgroups),
     ]
-    found: list[Any] = list(run_all(call, jobs, _BYTES_A_PATIENT * len(cohort)))
+    found: list[Any] = list(run_all(methodcaller("__call__"), jobs, _BYTES_A_PATIENT * len(cohort)))
     performances, parts = tuple(found[: len(question.axis)]), found[len(question.axis) :]
     blind = sites = later = None
     if tested(BLIND).any():
