@@ -189,9 +189,9 @@ def test_a_long_run_says_what_to_expect_before_it_starts(command, monkeypatch):
     wide = pd.DataFrame(random.normal(size=(200, 400)).round(2)).add_prefix("x")
     wide.assign(y=np.arange(200) % 2).to_csv("wide.csv", index=False)
     wide.iloc[:, :5].assign(y=np.arange(200) % 2).to_csv("narrow.csv", index=False)
+    options = ("--outcome", "y", "--event", 1, "--bootstrap", 400, "--out", "m.riskcore")
     wide_run, narrow_run = (
-        command("train", file, "--outcome", "y", "--event", 1, "--out", "m.riskcore", "--verbose")
-        for file in ("wide.csv", "narrow.csv")
+        command("train", file, *options, "--verbose") for file in ("wide.csv", "narrow.csv")
     )
-    assert "This is a long run: 26 fits" in wide_run.err and "400 predictors" in wide_run.err
+    assert "This is a long run: 426 fits" in wide_run.err and "400 predictors" in wide_run.err
     assert "Stopped" in narrow_run.err and "long run" not in narrow_run.err

@@ -34,6 +34,8 @@ def test_a_cancelled_run_changes_nothing_and_the_next_one_adds_a_version(icu, wo
     Runs(project).cancel()
     assert psutil.wait_procs([process], timeout=30)[1] == []
     assert (ended(project).state, len(project.versions())) == ("cancelled", 1)
+    for each in launch._WORKERS:
+        each.wait(30)
     launch.warm_up()
     waiting = set(psutil.Process().children())
     start_training(project, project.info().data, SETTINGS)

@@ -47,23 +47,27 @@ def duration_notice(
 
 def memory_of_a_fit(cohort: Cohort, profile: Profile) -> float:
     """In bytes: several copies of the predictors, and of each horizon's design and its information."""
-    terms = min(dense_width(profile.encoding), MOST_TERMS)
-    additive = min(len(cohort), most_rows(profile.encoding)) * terms + 2 * terms**2
-    return 8 * (
-        6 * len(cohort) * len(cohort.predictors) + (3 + len(cohort.question.axis)) * additive
-    )
+    rows, terms = _additive_shape(cohort, profile)
+    additive = (3 + len(cohort.question.axis)) * (rows + 2 * terms) * terms
+    return 8 * (5 * len(cohort) * len(cohort.predictors) + additive)
+
+
+def _additive_shape(cohort: Cohort, profile: Profile) -> tuple[int, int]:
+    """About how many rows and dense columns the additive learner has."""
+    encoding = profile.encoding
+    return min(len(cohort), most_rows(encoding)), min(dense_width(encoding), MOST_TERMS)
 
 
 def _seconds_a_fit(cohort: Cohort, settings: Settings, description: Description) -> float:
     """For all the models. The usual three's constants were fitted to one core's times on 17 tables."""
     patients = len(cohort)
-    terms = min(dense_width(description.profile.encoding), MOST_TERMS)
-    reading = len(cohort.predictors) * (4.7e-3 + 2.2e-7 * patients)
-    solving = 6.6e-7 * min(patients, 60_000) * terms + 5.7e-10 * terms**3
-    usual = 0.16 + reading + solving * len(cohort.question.axis)
+    rows, terms = _additive_shape(cohort, description.profile)
+    reading = len(cohort.predictors) * (5e-4 + 1.1e-7 * patients)
+    solving = 2e-7 * rows * terms + 1.5e-10 * terms**2 * min(terms, rows)
+    usual = 0.06 + reading + solving * len(cohort.question.axis)
     effort = sum(kind.effort(settings.of(kind)) for kind in settings.kinds.values())
     if settings.max_predictors:  # choosing fits one more additive model, and searches on it
         effort += 0.5
     named = set(settings.of(SPECIFIED).columns)
     gaps = sum(any(each.missing) for each in description.characteristics if each.column in named)
-    return usual * effort + gaps * (0.2 + 4.3e-5 * patients)
+    return usual * effort + gaps * (0.15 + 3e-5 * patients)
