@@ -33,9 +33,8 @@ _SHARE_OF_FREE_MEMORY = 0.8
 _CONTAINER = Path("/sys/fs/cgroup")
 _STARTING = threading.Lock()
 
-_Jobs = deque[
-    tuple[Any, Future[Any]]
-]  # the tasks that nobody has taken, and where each result goes
+# The tasks that nobody has taken, and where each result goes.
+_Jobs = deque[tuple[Any, Future[Any]]]
 
 
 class _Failed:
