@@ -13,8 +13,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib import import_module
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -121,7 +122,12 @@ class _Helper:
         parent = (os.getpid(), birth(psutil.Process()))
         process = context.Process(target=_help, args=(theirs, parent), daemon=True)
         # With a safe path, a file in the user's folder is never taken for a module.
-        with environment({"PYTHONSAFEPATH": "1"}), theirs, suppress(OSError):
+        with (
+            environment({"PYTHONSAFEPATH": "1"}),
+            _holding_ctrl_c(forking),
+            theirs,
+            suppress(OSError),
+        ):
             process.start()
             self._process = process
 
@@ -151,6 +157,21 @@ class _Helper:
                 self._process.terminate()
                 self._process.join()
                 self._process = None
+
+
+@contextmanager
+def _holding_ctrl_c(forking: bool) -> Iterator[None]:
+    """A process that starts meanwhile does not get it, so it prints nothing if that comes while it loads."""
+    if sys.platform == "win32":
+        yield
+    else:
+        if not forking:
+            resource_tracker.ensure_running()  # first, since its start lets the signal through again
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _help(pipe: Connection, parent: tuple[int, float]) -> None:

@@ -66,6 +66,9 @@ def _new_worker() -> subprocess.Popen[str]:
         [sys.executable, "-P", "-m", "riskcore.jobs.worker"],
         stdin=subprocess.PIPE,
         text=True,
+        # Ctrl+C is for the server, with which the worker then ends.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
     )
     threading.Thread(target=worker.wait, daemon=True).start()  # so that it leaves no zombie

@@ -110,7 +110,7 @@ class Basis:
         return np.array([term.predictor for term in self.terms], dtype=np.int64)
 
     def design(self, positions: Floats) -> Design:
-        """A large one is in single precision, whose error is a millionth of a standard error or so."""
+        """A large one is in single precision, which halves its memory and the time of a fit."""
         rare = [term for term in self.terms if term.rare]
         size, width = len(positions), len(self.terms)
         is_large = size * (width - len(rare)) > _LARGE or _WIDE < width < 2 * size

@@ -1,7 +1,8 @@
 """A design matrix whose rarely non-zero columns are kept sparse."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -25,6 +26,7 @@ class Design:
 
     rare: sparse.csr_array
     dense: Floats
+    in_double: bool = field(default=False, kw_only=True)  # whether to sum so, whatever is stored
 
     @classmethod
     def of(cls, dense: Floats) -> "Design":
@@ -35,6 +37,11 @@ class Design:
     def width(self) -> int:
         """The number of columns."""
         return int(self.rare.shape[1] + self.dense.shape[1])
+
+    @property
+    def precision(self) -> np.dtype[Any]:
+        """That of its sums."""
+        return np.dtype(float) if self.in_double else self.dense.dtype
 
     def take(self, rows: Ints | Bools) -> "Design":
         """Keeps some rows."""
@@ -66,14 +73,14 @@ class Design:
     def gram(self, weight: Floats) -> Floats:
         """Xᵀ·diag(weight)·X, for weights that are not negative."""
         split = self.rare.shape[1]
-        gram = np.zeros((self.width, self.width), self.dense.dtype)
+        gram = np.zeros((self.width, self.width), self.precision)
         root = self._like(np.sqrt(weight))[:, None]
         for start in range(0, len(weight), _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)
             block = self.dense[rows] * root[rows]
             gram[split:, split:] += block.T @ block
         if split:
-            weighted = self.rare.copy()
+            weighted = self.rare.astype(self.precision)
             weighted.data *= np.repeat(weight, np.diff(weighted.indptr))
             gram[:split, :split] = (weighted.T @ self.rare).toarray().T  # as it lies in memory
             gram[:split, split:] = weighted.T @ self.dense
@@ -82,4 +89,4 @@ class Design:
 
     def _like(self, values: Floats) -> Floats:
         """In the design's precision, or NumPy would copy the design into theirs."""
-        return values.astype(self.dense.dtype, copy=False)
+        return values.astype(self.precision, copy=False)

@@ -31,8 +31,8 @@ class Cholesky:
         """Factorises the information, with the penalty added to its diagonal."""
         own = np.abs(information.diagonal())
         # The relative terms outweigh rounding error, so collinear columns cannot break the factor.
-        slack = 1e-12 * (own.max() + 1) + 1e-5 * own * (information.dtype == np.float32)
-        for more in (1, 100):
+        slack = 1e-12 * (own.max() + 1) + 1e-7 * own * (information.dtype == np.float32)
+        for more in (1, 100, 10_000):  # it acts as a penalty, so no more is taken than is needed
             matrix = information.copy()
             matrix.flat[:: len(matrix) + 1] += penalty + more * slack
             lower, failed = _routine("potrf", matrix)(matrix.T, lower=1, overwrite_a=1)

@@ -123,7 +123,7 @@ class Cox:
         spread = self._by_tie(share * (self._gone - mean_gone[self._tie]) ** 2)
         centre = (at_risk - mean_gone[:, None] * failing) * np.sqrt(total)[:, None]
         rest = failing[spread > 0] * np.sqrt(spread[spread > 0])[:, None]
-        means = np.vstack([centre, rest], dtype=design.dense.dtype)
+        means = np.vstack([centre, rest], dtype=design.precision)
         return design.gram(self._expected(hazard, exposed)) - means.T @ means
 
     def log_cumulative_hazard(self, score: Floats, horizon: float) -> float:

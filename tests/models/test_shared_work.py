@@ -8,6 +8,7 @@ from scipy import sparse
 from riskcore.models import basis, training_set
 from riskcore.models.candidates import Candidates
 from riskcore.models.encoding import Number
+from riskcore.models.regression.fitting import score_errors
 from riskcore.models.sample import Sample
 from riskcore.models.tops.corrected_design import CorrectedDesign
 from riskcore.models.training_set import TrainingSet
@@ -93,6 +94,19 @@ def test_single_precision_moves_no_risk_that_is_printed(timed, monkeypatch):
         assert patients.additive()[1].design.dense.dtype == precision
         risks.append([model.predict(frame) for model in models.values()])
     np.testing.assert_allclose(*risks, atol=3e-4)
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_single_precision_narrows_no_interval_of_twin_columns(timed, monkeypatch):
+    frame, y = logistic_cohort(2000, 4)
+    time = np.random.default_rng(1).uniform(0.1, 2, 2000)
+    outcome = TimeToEvent(y == 1, time) if timed else YesNo(y == 1)
+    sample = Sample.of(outcome, 1.0 if timed else None, np.full(2000, 100.0))
+    patients, errors = TrainingSet(frame.assign(twin=frame["x1"]), [sample]), []
+    for large in (np.inf, 0):
+        monkeypatch.setattr(basis, "_LARGE", large)
+        errors.append(score_errors(patients.encoding, patients.positions, [sample]))
+    np.testing.assert_allclose(*errors, rtol=0.005, atol=1e-5)
 
 
 @pytest.mark.parametrize("knots", [1, 2, 21, 300])

@@ -1,6 +1,7 @@
 """The baseline: ridge logistic regression or, with follow-up, a ridge Cox regression for each kind of event."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from riskcore.models.sample import Sample
 from riskcore.models.shrinkage import Prior, fit_shrunken
 from riskcore.models.training_set import TrainingSet
 from riskcore.stats.design import Design
+from riskcore.stats.information import information_at
 from riskcore.stats.outcome import CompetingRisks
 
 
@@ -28,8 +30,11 @@ def score_errors(encoding: Encoding, positions: Floats, samples: Sequence[Sample
     basis, design, prior = _terms(encoding, positions, samples[0])
     cox = max(samples, key=lambda each: each.horizon or 0).cox()
     start = np.zeros(design.width) if cox else flat_start(design, samples[0])
-    fit = fit_shrunken(design, cox or samples[0].logistic(), prior, start)
-    covariance = fit.factor.inverse()
+    likelihood = cox or samples[0].logistic()
+    fit = fit_shrunken(design, likelihood, prior, start)
+    # Single precision would blur what little tells two nearly equal columns apart.
+    information = information_at(likelihood, replace(design, in_double=True), fit.score)
+    covariance = information.factor(fit.penalty).inverse()
     return basis.slot_errors(covariance, encoding.typical_positions)
 
 

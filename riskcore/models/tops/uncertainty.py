@@ -1,5 +1,7 @@
 """Standard errors for the effects within a leaf."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from riskcore.arrays import Floats
@@ -41,7 +43,8 @@ def effect_errors(
     for leaf, reference in references.items():
         inside = np.flatnonzero(leaf_of == leaf)
         risk = tree.leaf_risk(leaf, encoding, of_rows(positions, inside))
-        information = design.take(inside).gram(evidence[inside] * risk * (1 - risk))
+        own = replace(design.take(inside), in_double=True)
+        information = own.gram(evidence[inside] * risk * (1 - risk))
         covariance = Cholesky.of(information, penalty).inverse()
         errors[leaf] = basis.slot_errors(covariance, reference)
     return errors
